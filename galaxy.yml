@@ -1,0 +1,26 @@
+---
+namespace: gfxfleet
+name: rocm
+version: 0.1.0
+readme: README.md
+authors:
+  - The gfxfleet.rocm contributors
+description: Take AMD GPU hosts from a bare OS to proven llama.cpp and Whisper services on ROCm
+license:
+  - MIT
+tags: [linux, infrastructure, amd, rocm, gpu, llm, whisper]
+dependencies: {}
+repository: https://github.com/gfxfleet/rocm
+build_ignore:
+  - .*
+  - "*.tar.gz"
+  - Makefile
+  - ansible.cfg
+  - collections
+  - inventory
+  - molecule
+  - pyproject.toml
+  - requirements*.txt
+  - site.yml
+  - tests
+  - tools

@@ -1,0 +1,96 @@
+"""Files that survive a crash: atomic writes, versioned records and locks."""
+
+from __future__ import annotations
+
+import fcntl
+import hashlib
+import json
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from ._errors import FleetError
+
+#: The version of every JSON record that this release writes. A later release reads or migrates each earlier one.
+FORMAT = 1
+
+
+def write_atomic(path: Path, content: str | bytes, mode: int = 0o644) -> None:
+    """Replace `path` so that a reader, or the host after a power cut, sees the old content or the new."""
+    make_folder(path.parent)
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with os.fdopen(descriptor, "wb") as stream:
+            stream.write(content.encode() if isinstance(content, str) else content)
+            stream.flush()
+            os.fchmod(descriptor, mode)
+            os.fsync(descriptor)
+        os.replace(temporary, path)
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(temporary)
+        raise
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
+
+
+def make_folder(path: Path, mode: int = 0o755) -> Path:
+    """Create `path` and its parents whatever the umask is, since hardened hosts run sudo with 077."""
+    if not path.is_dir():
+        make_folder(path.parent)
+        with suppress(FileExistsError):
+            path.mkdir()
+        path.chmod(mode)
+    return path
+
+
+def write_record(path: Path, record: Mapping[str, Any], mode: int = 0o644) -> None:
+    write_atomic(path, json.dumps({**record, "format": FORMAT}, indent=2, sort_keys=True) + "\n", mode)
+
+
+def read_record(path: Path) -> dict[str, Any] | None:
+    """Return the record without its format version, or None when there is no such file."""
+    try:
+        record = json.loads(path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except ValueError as error:
+        raise FleetError(f"{path} is damaged ({error}). Restore it from a backup, or remove it.") from error
+    found = record.pop("format", None) if isinstance(record, dict) else None
+    if found != FORMAT:
+        raise FleetError(
+            f"{path} has format {found}, and this release of gfxfleet.rocm reads format {FORMAT}. "
+            "Use the release that wrote it, or a later one."
+        )
+    return dict(record)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Hold an exclusive lock, which the kernel releases however the process ends."""
+    make_folder(path.parent)
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def sha256_of(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as stream:
+        while block := stream.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def fingerprint(value: object) -> str:
+    """A short, stable name for any JSON value."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
