@@ -22,6 +22,7 @@ _PLAIN = b"__CLANG_OFFLOAD_BUNDLE__"
 _BUNDLE = re.compile(_PLAIN + rb"|CCOB.\0.\0", re.DOTALL)
 # For each version of a compressed bundle, what follows its magic, version and method: [total size,] plain size, hash.
 _COMPRESSED_HEADERS = {1: struct.Struct("<IQ"), 2: struct.Struct("<IIQ"), 3: struct.Struct("<QQQ")}
+_ALIGNMENT = 4096
 _TABLE_BYTES = 1 << 16
 _COMPRESSED_BYTES = 1 << 18  # more than zstd's largest block, which it decodes only whole
 _TARGET = re.compile(rb"-(gfx[0-9a-z-]+?)(?::|$)")
@@ -67,7 +68,8 @@ def _section_targets(data: mmap.mmap, position: int, end: int) -> Iterator[str]:
         for name, _ in entries:
             if target := _TARGET.search(name):
                 yield target.group(1).decode()
-        position = max(start + length, found.end())
+        # Version 1 stores no length. Its table can appear verbatim in its first bytes, and is not another bundle.
+        position = start + (length or _ALIGNMENT)
 
 
 def _entries(table: bytes) -> Iterator[tuple[bytes, int]]:
