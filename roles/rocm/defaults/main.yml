@@ -1,0 +1,2 @@
+---
+rocm_components: [runtime, hip_dev, blas]

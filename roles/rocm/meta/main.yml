@@ -1,0 +1,12 @@
+---
+galaxy_info:
+  author: The gfxfleet.rocm contributors
+  description: Install the ROCm that suits the host's system and GPUs
+  license: MIT
+  min_ansible_version: "2.19"
+  platforms:
+    - name: Debian
+    - name: Fedora
+    - name: Ubuntu
+dependencies:
+  - gfxfleet.rocm._common

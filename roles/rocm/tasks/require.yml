@@ -1,0 +1,3 @@
+---
+- name: Add the required components
+  ansible.builtin.import_tasks: main.yml
