@@ -1,0 +1,3 @@
+---
+# A bare host, Debian's real ROCm and its packaged llama.cpp.
+{}

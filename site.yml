@@ -1,0 +1,3 @@
+---
+- name: Provision the inventory
+  ansible.builtin.import_playbook: gfxfleet.rocm.site
