@@ -18,8 +18,8 @@ SYSTEMD = [
     *("--cap-add=SYS_ADMIN,MKNOD,AUDIT_WRITE", "--security-opt=apparmor=unconfined", "--security-opt=label=disable"),
 ]
 NESTED = [
-    *("--cap-add=NET_ADMIN,NET_RAW", "--security-opt=seccomp=unconfined", "--security-opt=unmask=ALL"),
-    *("--volume=/var/lib/containers", "--volume=/var/lib/docker", "--volume=/var/lib/containerd"),
+    *("--cap-add=NET_ADMIN,NET_RAW,SYS_PTRACE", "--security-opt=seccomp=unconfined", "--security-opt=unmask=ALL"),
+    *("--volume=/var/lib/containers", "--volume=/var/lib/docker", "--volume=/var/lib/containerd", "--volume=/home"),
 ]
 
 
