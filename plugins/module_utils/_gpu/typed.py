@@ -14,13 +14,17 @@ _WORD = re.compile(r"""[^\s,;\[\]"'\u2018\u2019\u201c\u201d\ufeff\u200b]+""")
 
 def words(value: object, variable: str, example: str) -> list[str]:
     """The lower-case words of a string, a whole number or a list of them. Refuses what YAML has made unreadable."""
-    text = " ".join(_texts(value, variable, example))
+    text = " ".join(texts(value, variable, example))
     if len(text) > MAX_CHARACTERS:
         raise FleetError(f"{variable} has {len(text)} characters, and the limit is {MAX_CHARACTERS}.")
-    return _WORD.findall(text.lower())
+    return split(text.lower())
 
 
-def _texts(value: object, variable: str, example: str) -> list[str]:
+def split(text: str) -> list[str]:
+    return _WORD.findall(text)
+
+
+def texts(value: object, variable: str, example: str) -> list[str]:
     if value is None:
         return []
     if isinstance(value, (bool, float)):
@@ -32,5 +36,5 @@ def _texts(value: object, variable: str, example: str) -> list[str]:
     if isinstance(value, (str, int)):
         return [str(value)]
     if isinstance(value, Iterable) and not isinstance(value, (Mapping, bytes)):
-        return [text for item in value for text in _texts(item, variable, example)]
+        return [text for item in value for text in texts(item, variable, example)]
     raise FleetError(f"{variable} holds {value!r:.80}, which is neither text nor a list. Write it as in {example}.")

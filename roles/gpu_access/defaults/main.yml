@@ -1,0 +1,3 @@
+---
+gpu_access_users: auto
+gpu_access_udev_rule: true

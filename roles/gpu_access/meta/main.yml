@@ -1,0 +1,12 @@
+---
+galaxy_info:
+  author: The gfxfleet.rocm contributors
+  description: Let users open the AMD GPUs, and prove that they can
+  license: MIT
+  min_ansible_version: "2.19"
+  platforms:
+    - name: Debian
+    - name: Fedora
+    - name: Ubuntu
+dependencies:
+  - gfxfleet.rocm._common
