@@ -1,0 +1,270 @@
+"""The faster_whisper engine's application, with the real model, the locked packages and the real `openai` client."""
+
+import http.client
+import io
+import json
+import re
+import socket
+import subprocess
+import sys
+import time
+import wave
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+
+import openai
+import pytest
+from ansible_collections.gfxfleet.rocm.plugins.module_utils._speech.words import error_rate
+
+from tests.lab import speech
+
+OPTIONS = {
+    "name": "tiny",
+    "device": "cpu",
+    "compute-type": "int8",
+    "host": "127.0.0.1",
+    "max-upload-mb": 2,
+    "max-audio-seconds": 90,
+    "queue-size": 1,
+}
+
+
+def launch(port, stderr=None, **options):
+    options = {**OPTIONS, "model": speech.whisper(), "port": port, **options}
+    command = [speech.python(), "-Bm", "whisper_api", *(f"--{name}={value}" for name, value in options.items())]
+    environment = {"PYTHONPATH": str(speech.FILES), "OMP_NUM_THREADS": "1"}
+    return subprocess.Popen(command, env=environment, stderr=stderr, text=True)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+class Server:
+    def __init__(self, **options):
+        self.port = free_port()
+        self.process = launch(self.port, **options)
+        self.client = openai.OpenAI(base_url=f"http://127.0.0.1:{self.port}/v1", api_key="new", max_retries=0)
+
+    def transcribe(self, file=speech.ENGLISH, **options):
+        return self.client.audio.transcriptions.create(model="whisper-1", file=file, **options)
+
+    def connect(self):
+        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
+
+    def get(self, path, key="new"):
+        connection = self.connect()
+        connection.request("GET", path, headers={"Authorization": f"Bearer {key}"} if key else {})
+        response = connection.getresponse()
+        return response.status, response.read().decode()
+
+    def metric(self, name):
+        return float(re.search(rf"^{re.escape(name)} (.+)", self.get("/metrics")[1], re.M)[1])
+
+    def wait_for(self, name, value):
+        for _ in range(1200):
+            assert self.process.poll() is None
+            with suppress(ConnectionError):
+                if self.metric(name) == value:
+                    return
+            time.sleep(0.05)
+        pytest.fail(f"{name} never became {value}")
+
+
+@contextmanager
+def serving(**options):
+    server = Server(**options)
+    try:
+        server.wait_for("whisper_requests_running", 0)
+        yield server
+    finally:
+        server.process.kill()
+        server.process.wait()
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    keys = tmp_path_factory.mktemp("whisper") / "keys"
+    keys.write_text("old\nnew\n")
+    with serving(**{"api-key-file": keys}) as running:
+        yield running
+
+
+def silence(seconds, rate=8000):
+    data = io.BytesIO()
+    with wave.open(data, "wb") as file:
+        file.setparams((1, 2, rate, 0, "NONE", ""))
+        file.writeframes(bytes(2 * int(rate * seconds)))
+    return data.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("extension", "response_format"), list(zip(speech.FORMATS, ["json", "text", "srt", "vtt", "verbose_json", "json"]))
+)
+def test_the_words_come_back(server, extension, response_format):
+    heard = speech.spoken(server.client, speech.recording(extension), response_format)
+    assert error_rate(speech.SAID, heard) <= 0.1, heard
+
+
+def test_words_are_timed_in_order(server):
+    answer = server.transcribe(response_format="verbose_json", timestamp_granularities=["word", "segment"])
+    assert (answer.language, round(answer.duration)) == ("en", 11)
+    assert error_rate(speech.SAID, " ".join(word.word for word in answer.words)) <= 0.1
+    starts = [word.start for word in answer.words]
+    assert starts == sorted(starts)
+    assert 9 < answer.words[-1].end <= answer.duration
+    assert answer.segments[-1].end == answer.words[-1].end
+
+
+@pytest.mark.parametrize("language", ["fr", "FR-ca", " fr_FR "])
+def test_french_keeps_its_accents(server, language):
+    text = server.transcribe(speech.FRENCH, language=language, response_format="text")
+    assert "très" in text
+    assert "à bientôt" in text
+
+
+@pytest.mark.filterwarnings("ignore:deprecated")  # in the client, as OpenAI retires its own endpoint
+def test_french_is_translated(server):
+    text = server.client.audio.translations.create(model="whisper-1", file=speech.FRENCH).text.lower()
+    assert "thank" in text or "very" in text
+    assert "merci" not in text
+
+
+def test_a_recording_that_was_cut_off_gives_its_beginning(server):
+    whole = speech.recording("webm").read_bytes()
+    assert "morning train" in server.transcribe(("blob", whole[: len(whole) // 2])).text
+
+
+@pytest.mark.parametrize(
+    ("content", "status", "code"),
+    [
+        pytest.param(b"", 400, "invalid_audio", id="empty"),
+        pytest.param(b"RIFF" + bytes(range(256)) * 40, 400, "invalid_audio", id="corrupt"),
+        pytest.param(b"Dear diary,\n" * 50, 400, "invalid_audio", id="text"),
+        pytest.param(silence(0), 400, "invalid_audio", id="header only"),
+        pytest.param(silence(91), 413, "audio_too_long", id="too long"),
+        pytest.param(bytes((2 << 20) + 1), 413, "file_too_large", id="one byte over"),
+        pytest.param(bytes(40 << 20), 413, "file_too_large", id="far over"),
+    ],
+)
+def test_a_bad_upload_is_refused_quickly(server, content, status, code):
+    started = time.monotonic()
+    with pytest.raises(openai.APIStatusError) as caught:
+        server.transcribe(("a.wav", content))
+    assert (caught.value.status_code, caught.value.code, caught.value.param) == (status, code, "file")
+    assert time.monotonic() - started < 5
+    assert server.get("/health")[0] == 200
+
+
+def test_a_playlist_is_not_followed(server):
+    playlist = f"#EXTM3U\n#EXT-X-TARGETDURATION:11\n#EXTINF:11,\n{speech.recording('mp3')}\n#EXT-X-ENDLIST\n"
+    with pytest.raises(openai.BadRequestError, match="cannot be decoded"):
+        server.transcribe(("a.m3u8", playlist.encode()))
+
+
+def test_an_upload_of_no_stated_length_is_limited_too(server):
+    head = b'--x\r\nContent-Disposition: form-data; name="file"; filename="a.wav"\r\n\r\n'
+    headers = {"Authorization": "Bearer new", "Content-Type": "multipart/form-data; boundary=x"}
+    connection = server.connect()
+    connection.request("POST", "/v1/audio/transcriptions", iter([head, *[bytes(1 << 20)] * 4]), headers)
+    response = connection.getresponse()
+    assert (response.status, json.load(response)["error"]["code"]) == (413, "file_too_large")
+
+
+@pytest.mark.parametrize(
+    ("options", "param"),
+    [
+        ({"language": "klingon"}, "language"),
+        ({"response_format": "docx"}, "response_format"),
+        ({"temperature": 7}, "temperature"),
+        ({"temperature": "nan"}, "temperature"),
+        ({"stream": True}, "stream"),
+        ({"timestamp_granularities": ["word"]}, "timestamp_granularities[]"),
+    ],
+)
+def test_a_bad_field_is_named(server, options, param):
+    with pytest.raises(openai.BadRequestError) as caught:
+        server.transcribe(**options)
+    assert caught.value.param == param
+
+
+def test_only_health_is_open(server):
+    assert json.loads(server.get("/health", key=None)[1]) == {
+        "status": "ok",
+        "model": "tiny",
+        "device": "cpu",
+        "compute_type": "int8_float32",
+    }
+    for path in ("/v1/models", "/metrics"):
+        assert [server.get(path, key)[0] for key in (None, "wrong", "né", "old", "new")] == [401, 401, 401, 200, 200]
+    with pytest.raises(openai.AuthenticationError):
+        server.client.with_options(api_key="wrong").audio.transcriptions.create(model="tiny", file=speech.ENGLISH)
+
+
+def test_the_model_is_listed(server):
+    assert [model.id for model in server.client.models.list()] == ["tiny"]
+    with pytest.raises(openai.NotFoundError, match="one model is tiny"):
+        server.client.models.retrieve("other")
+
+
+def test_metrics_count_the_audio(server):
+    before = server.metric("whisper_audio_seconds_total")
+    server.transcribe()
+    assert server.metric("whisper_audio_seconds_total") - before == pytest.approx(10.7, abs=0.1)
+    assert server.metric('whisper_requests_total{status="200"}') >= 1
+
+
+def test_a_client_that_leaves_frees_its_place(server):
+    before = server.metric("whisper_audio_seconds_total")
+    with pytest.raises(openai.APITimeoutError):
+        server.transcribe(speech.recording("ogg", times=7), timeout=0.5)
+    server.wait_for("whisper_requests_running", 0)
+    server.wait_for("whisper_requests_waiting", 0)
+    assert server.metric("whisper_audio_seconds_total") == before
+
+
+def test_a_full_queue_refuses_and_a_stop_finishes_what_was_accepted():
+    long = speech.recording("ogg", times=4)
+    with serving() as server, ThreadPoolExecutor() as pool:
+        running = pool.submit(server.transcribe, long)
+        server.wait_for("whisper_requests_running", 1)
+        waiting = pool.submit(server.transcribe)
+        server.wait_for("whisper_requests_waiting", 1)
+        with pytest.raises(openai.InternalServerError) as caught:
+            server.transcribe()
+        assert (caught.value.status_code, caught.value.code) == (503, "queue_full")
+        assert not waiting.done()
+        server.process.terminate()
+        assert "morning train" in running.result().text
+        assert error_rate(speech.SAID, waiting.result().text) <= 0.1
+        assert server.process.wait(30) == 0
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"device": "gpu", "compute-type": "float16"}, "does not run on the GPU"),
+        ({"compute-type": "float16"}, "Requested float16 compute type"),
+        ({"model": speech.FILES}, "has no model.bin"),
+        ({"language": "xx"}, "does not know the language 'xx'"),
+        ({"api-key-file": "/dev/null"}, "holds no API key"),
+    ],
+)
+def test_it_refuses_to_start_and_says_why(options, message):
+    process = launch(free_port(), subprocess.PIPE, **options)
+    try:
+        errors = process.communicate(timeout=60)[1]
+    finally:
+        process.kill()
+    assert process.returncode == 1
+    assert message in errors
+    assert "Traceback" not in errors
+
+
+def test_the_application_is_typed(tmp_path):
+    """Here rather than in `make lint`, because only the locked environment has its libraries."""
+    options = ["--strict", "--config-file=", f"--cache-dir={tmp_path}", "--ignore-missing-imports"]
+    command = [sys.executable, "-m", "mypy", *options, f"--python-executable={speech.python()}", "-p", "whisper_api"]
+    done = subprocess.run(command, cwd=speech.FILES, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout

@@ -1,0 +1,96 @@
+"""What the speech tests need: a real Whisper model, recordings in each audio format, and the stand-in sources."""
+
+import hashlib
+import re
+import sys
+
+from .cache import PROJECT, SHARE, environment, once, run
+from .models import MODELS, converter, snapshot
+
+FILES = PROJECT / "roles/whisper_server/files"
+ENGLISH = FILES / "proof.ogg"
+SAID = (
+    "The morning train left the station before the sun came up. A young woman sat by the window and opened her book. "
+    "When they reached the city, the streets were already full of people walking to work."
+)
+FRENCH = (
+    PROJECT / "tests/fixtures/french.ogg"
+)  # espeak-ng: "Bonjour, je suis très content. Merci beaucoup, et à bientôt."
+
+# name: (container, codec, rate, layout), as recorders and browsers write them
+FORMATS = {
+    "wav": ("wav", "pcm_s16le", 44100, "stereo"),
+    "mp3": ("mp3", "libmp3lame", 44100, "stereo"),
+    "ogg": ("ogg", "libopus", 48000, "mono"),
+    "flac": ("flac", "flac", 22050, "mono"),
+    "m4a": ("ipod", "aac", 44100, "mono"),
+    "webm": ("webm", "libopus", 48000, "stereo"),
+}
+
+_TRANSCODE = """
+import av, sys
+source, target, container, codec, rate, layout, times = sys.argv[1:]
+with av.open(target, "w", format=container) as output:
+    stream = output.add_stream(codec, int(rate), layout=layout)
+    position = 0
+    for _ in range(int(times)):
+        for frame in av.open(source).decode(audio=0):
+            frame.pts, position = position, position + frame.samples
+            output.mux(stream.encode(frame))
+    output.mux(stream.encode(None))
+"""
+
+
+def python():
+    """A Python on this machine with the faster_whisper engine's locked packages."""
+    lock = FILES / f"locks/faster_whisper-{sys.version_info.major}.{sys.version_info.minor}.txt"
+    return environment(f"whisper-{_digest(lock)}", "--require-hashes", f"--requirement={lock}")
+
+
+def whisper():
+    """openai/whisper-tiny, converted for CTranslate2: /srv/lab/models/whisper-tiny."""
+
+    def make(path):
+        # CTranslate2 comes from the engine's environment, and PyTorch from the converter's.
+        packages = run(python(), "-c", "import sysconfig; print(sysconfig.get_path('platlib'))")
+        script = (
+            "import sys; sys.path.append(sys.argv.pop(1)); from ctranslate2.converters.transformers import main; main()"
+        )
+        options = ("--quantization=float16", "--copy_files", "tokenizer.json", "preprocessor_config.json")
+        run(
+            converter(),
+            "-Bc",
+            script,
+            packages,
+            "--model",
+            snapshot("openai/whisper-tiny"),
+            "--output_dir",
+            path,
+            *options,
+        )
+
+    return once(MODELS / "whisper-tiny", make)
+
+
+def recording(extension, times=1):
+    """The proof clip in another audio format, `times` times over."""
+
+    def make(path):
+        run(python(), "-c", _TRANSCODE, ENGLISH, path, *FORMATS[extension], times)
+
+    return once(SHARE / "audio" / f"{_digest(ENGLISH)}-{times}.{extension}", make)
+
+
+def spoken(client, file, response_format):
+    """Transcribe with the `openai` client, and return the words without the format's own marks."""
+    answer = client.audio.transcriptions.create(model="whisper-1", file=file, response_format=response_format)
+    if response_format in ("srt", "vtt"):
+        mark = "," if response_format == "srt" else r"\."
+        clock = rf"\d\d:\d\d:\d\d{mark}\d\d\d"
+        assert answer.startswith("1\n" if response_format == "srt" else "WEBVTT\n\n"), answer
+        return " ".join(re.findall(rf"^{clock} --> {clock}\n(.+)\n\n", answer, re.M))
+    return answer if response_format == "text" else answer.text
+
+
+def _digest(*files):
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]
