@@ -32,7 +32,8 @@ options:
   hsa_override:
     description:
       - V(auto) runs a GPU as another target only when rocBLAS lacks its own and a known substitute is installed.
-      - V(none) never does. A version such as V(10.3.0), or a target, applies to the chosen GPUs of that generation.
+      - V(none) never does. A version such as V(10.3.0), or a target, is for the chosen GPUs of its generation that
+        need it, or for all of that generation if none does.
     type: raw
     default: auto
 """

@@ -26,10 +26,11 @@ class Node:
 
     @property
     def address(self) -> str | None:
-        location = self.get("location_id")
-        if location is None or location > 0xFFFF:
+        """Location 0 is a real one outside domain 0: Hyper-V gives each GPU a domain of its own, at 00:00.0."""
+        location, domain = self.properties.get("location_id"), self.get("domain") or 0
+        if location is None or location > 0xFFFF or not (location or domain):
             return None
-        return f"{self.get('domain') or 0:04x}:{location >> 8:02x}:{location >> 3 & 31:02x}.{location & 7}"
+        return f"{domain:04x}:{location >> 8:02x}:{location >> 3 & 31:02x}.{location & 7}"
 
     @property
     def render_node(self) -> str | None:

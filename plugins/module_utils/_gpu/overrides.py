@@ -9,8 +9,7 @@ from typing import NamedTuple
 from .._errors import FleetError
 from . import knowledge
 from .model import Gpu, describe
-from .targets import distinct, from_version, parse_target, version_of
-from .typed import words
+from .targets import distinct, from_version, parse_target, target_words, version_of
 
 VARIABLE = "gfxfleet_hsa_override"
 ENVIRONMENT = "HSA_OVERRIDE_GFX_VERSION"
@@ -33,7 +32,7 @@ class Blas(NamedTuple):
 
 def parse_override(value: object, also: Collection[str] = ()) -> str:
     """`auto`, `none`, or the target to run as."""
-    typed = words(str(value) if isinstance(value, bool) else value, VARIABLE, '"10.3.0"') or ["auto"]
+    typed = target_words(str(value) if isinstance(value, bool) else value, VARIABLE, '"10.3.0"') or ["auto"]
     word = " ".join(typed)
     if word in _KEYWORDS:
         return _KEYWORDS[word]
@@ -42,23 +41,48 @@ def parse_override(value: object, also: Collection[str] = ()) -> str:
         if target and (target in knowledge.INTEGRATED or target in also):
             return target
         raise FleetError(f"{VARIABLE} is {word}, which is the version of no known target. gfx1030 is 10.3.0.")
+    if word.startswith(ENVIRONMENT.lower()):
+        raise FleetError(f'{VARIABLE} is {word!r:.80}. Give only the value, such as "10.3.0".')
     if len(typed) > 1 or not re.search(r"^[^.]*[0-9][^.]*$", word):
         raise FleetError(f'{VARIABLE} is {word!r:.80}. Set it to auto, none, or three numbers such as "10.3.0".')
     return parse_target(word, VARIABLE, also)
 
 
-def settle(chosen: list[Gpu], override: str, blas: Blas) -> tuple[dict[str, str], list[str]]:
+def forced_targets(chosen: list[Gpu], override: str, blas: Blas) -> list[str]:
+    """The real targets that the operator's override is meant for.
+
+    Only its own generation can run it. Within that, the value for an integrated GPU must not reach the card beside it.
+    """
+    if override in _KEYWORDS:
+        return []
+    reals = distinct(gpu["gfx"] for gpu in chosen)
+    generation = [real for real in reals if version_of(real)[0] == version_of(override)[0]]
+    if reals and not generation:
+        raise FleetError(
+            f"{VARIABLE} is {_value(override)} ({override}), which is of another generation than "
+            f"{', '.join(reals)}. Such an override crashes or resets the GPU. Set {VARIABLE} to auto."
+        )
+    if generation and blas.lacks(override):
+        raise FleetError(
+            f"{VARIABLE} is {_value(override)} ({override}), but rocBLAS in ROCm {blas.version} has kernels only for "
+            f"{', '.join(blas.targets)}. Set {VARIABLE} to auto."
+        )
+    others = [real for real in generation if real != override]
+    substitutes = {real: substitute.target for real, substitute in knowledge.SUBSTITUTES.items()}
+    in_need = [real for real in others if blas.lacks(real) and blas.lacks(substitutes.get(real, real))]
+    return [real for real in others if substitutes.get(real) == override or real in in_need] or others
+
+
+def settle(chosen: list[Gpu], override: str, forced: list[str], blas: Blas) -> tuple[dict[str, str], list[str]]:
     """The target that each real target runs as, where that differs, and the reasons."""
     by_target = {gpu["gfx"]: gpu for gpu in reversed(chosen) if gpu["gfx"]}
-    forced = _forced(by_target, override, blas) if override not in ("auto", "none") else []
     overrides, reasons = {}, []
     for real in distinct(by_target):
         substitute = knowledge.SUBSTITUTES.get(real)
         if real in forced:
-            if real != override:
-                overrides[real] = override
-                doubt = "" if substitute and substitute.target == override else " That pairing is not known to be safe."
-                reasons.append(f"{real} runs as {override}, as {VARIABLE} asks.{doubt}")
+            overrides[real] = override
+            doubt = "" if substitute and substitute.target == override else " That pairing is not known to be safe."
+            reasons.append(f"{real} runs as {override}, as {VARIABLE} asks.{doubt}")
         elif blas.lacks(real):
             if not substitute or blas.lacks(substitute.target) or override == "none":
                 raise FleetError(_unsupported(by_target[real], real, blas, alone=len(by_target) == 1))
@@ -91,22 +115,6 @@ def environment(chosen: list[Gpu], gpus: list[Gpu], overrides: dict[str, str], b
 
 def _value(target: str) -> str:
     return ".".join(map(str, version_of(target)))
-
-
-def _forced(by_target: dict[str, Gpu], override: str, blas: Blas) -> list[str]:
-    """The real targets that the operator's override applies to: those of its own generation."""
-    forced = [real for real in by_target if version_of(real)[0] == version_of(override)[0]]
-    if by_target and not forced:
-        raise FleetError(
-            f"{VARIABLE} is {_value(override)} ({override}), which is of another generation than "
-            f"{', '.join(distinct(by_target))}. Such an override crashes or resets the GPU. Set {VARIABLE} to auto."
-        )
-    if forced and blas.lacks(override):
-        raise FleetError(
-            f"{VARIABLE} is {_value(override)} ({override}), but rocBLAS in ROCm {blas.version} has kernels only for "
-            f"{', '.join(blas.targets)}. Set {VARIABLE} to auto."
-        )
-    return forced
 
 
 def _builds_with(target: str) -> list[str]:

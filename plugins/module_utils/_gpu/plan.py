@@ -30,9 +30,11 @@ def plan(
     chosen, reasons = select(present, selection)
     if not chosen and not asked:
         raise FleetError(_nothing_to_plan(amdgpu, reasons))
+    forced = hsa.forced_targets(chosen, override, blas)
     if asked and chosen:
-        chosen, left_out = _covered(chosen, asked, override, blas, strict=selection != ["auto"])
-        reasons += left_out
+        runnable = [gpu for gpu in chosen if _can_run(gpu["gfx"], asked, override, forced, blas)]
+        reasons += _left_out(chosen, runnable, asked, strict=selection != ["auto"])
+        chosen = runnable
     for gpu in chosen:
         if not gpu["gfx"] and not asked:
             raise FleetError(
@@ -40,7 +42,7 @@ def plan(
                 "Set gfxfleet_gfx_targets to its target, or leave it out with gfxfleet_gpus."
             )
 
-    overrides, override_reasons = hsa.settle(chosen, override, blas)
+    overrides, override_reasons = hsa.settle(chosen, override, forced, blas)
     build_targets = distinct(overrides.get(target, target) for target in asked or distinct(g["gfx"] for g in chosen))
     environment = {}
     if chosen:
@@ -53,7 +55,7 @@ def plan(
         build_targets=build_targets,
         overrides=overrides,
         environment=environment,
-        reasons=[*_used(chosen), *reasons, *override_reasons, *_built(build_targets, bool(asked), blas)],
+        reasons=[*_used(chosen), *dict.fromkeys(reasons), *override_reasons, *_built(build_targets, bool(asked), blas)],
         provisional=not blas.targets,
     )
 
@@ -77,28 +79,24 @@ def _blas_in(rocm: object) -> hsa.Blas:
     return hsa.Blas(str(rocm["version"]), distinct(rocm.get("blas_targets") or []))
 
 
-def _covered(
-    chosen: list[Gpu], asked: list[str], override: str, blas: hsa.Blas, strict: bool
-) -> tuple[list[Gpu], list[str]]:
-    """The GPUs that can run a build for the operator's targets. Learning that after the compile costs an hour."""
+def _can_run(real: str | None, asked: list[str], override: str, forced: list[str], blas: hsa.Blas) -> bool:
+    """Whether a GPU can run a build for the operator's targets. Learning that after the compile costs an hour."""
+    if real is None or real in asked:
+        return True
+    if real in forced:
+        return override in asked
+    substitute = knowledge.SUBSTITUTES.get(real) if override != "none" else None
+    return substitute is not None and substitute.target in asked and real not in blas.targets
 
-    def can_run(gpu: Gpu) -> bool:
-        real = gpu["gfx"]
-        if real is None or real in asked:
-            return True
-        if override != "auto":
-            return override in asked and real[:-2] == override[:-2]
-        substitute = knowledge.SUBSTITUTES.get(real)
-        return substitute is not None and substitute.target in asked and real not in blas.targets
 
-    unserved = [gpu for gpu in chosen if not can_run(gpu)]
-    if unserved and (strict or len(unserved) == len(chosen)):
+def _left_out(chosen: list[Gpu], runnable: list[Gpu], asked: list[str], strict: bool) -> list[str]:
+    unserved = [gpu for gpu in chosen if gpu not in runnable]
+    if unserved and (strict or not runnable):
         raise FleetError(
             f"gfxfleet_gfx_targets is {', '.join(asked)}, and {describe(unserved[0])} cannot run such a build. "
             f"Add {unserved[0]['gfx']}, or unset the variable. On a host that only builds, set gfxfleet_gpus to none."
         )
-    reasons = [f"{describe(gpu)} is left out: gfxfleet_gfx_targets lacks its target." for gpu in unserved]
-    return [gpu for gpu in chosen if can_run(gpu)], reasons
+    return [f"{describe(gpu)} is left out: gfxfleet_gfx_targets lacks its target." for gpu in unserved]
 
 
 def _nothing_to_plan(amdgpu: Mapping[str, Any], reasons: list[str]) -> str:

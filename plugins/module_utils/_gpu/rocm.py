@@ -30,7 +30,8 @@ def inspect(root: Path = Path("/")) -> RocmFacts:
     found: dict[str, Installation | None] = {}
     for folder in folders:
         real = tree.resolve(folder)
-        if not found.get(real):
+        # People link /opt/rocm to /usr for programs that look only there.
+        if real != "/usr" and not found.get(real):
             # A versioned name is kept when it only leads to another disk.
             found[real] = _amd(tree, real if real in folders or folder == DEFAULT_PREFIX else folder)
     installations = [one for one in (*found.values(), _distro(tree)) if one]

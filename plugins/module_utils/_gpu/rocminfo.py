@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 import subprocess
 
 from .devices import NAME_OF_DEVICE, TARGET_OF_DEVICE
@@ -22,8 +23,8 @@ def observe(tree: Tree) -> tuple[list[Gpu], str | None]:
     """The GPUs, or why there are none."""
     if not tree.live:
         output = tree.text(SAVED_OUTPUT)
-    elif programs := [path for pattern in _PROGRAMS for path in reversed(tree.glob("/", pattern))]:
-        output = _run(programs[0])
+    elif program := _program(tree):
+        output = _run(program)
     else:
         output = None
     if output is None:
@@ -52,14 +53,14 @@ def _gpu(agent: str) -> Gpu:
     gpu["name"] = _field(agent, "Marketing Name") or NAME_OF_DEVICE.get(device or 0)
     gpu["device_id"] = device_id_text(device)
     gpu["uuid"] = uuid_text(unsigned(_field(agent, "Uuid").removeprefix("GPU-"), 16))
-    gpu["integrated"] = is_integrated(gpu["gfx"], device or None)
+    gpu["integrated"] = "APU" in _field(agent, "Memory Properties") or is_integrated(gpu["gfx"], device or None)
     gpu["vram_bytes"] = pool_kib * 1024 if pool_kib and gpu["integrated"] is False else None
     gpu["usable"] = True
     return gpu
 
 
 def _plain(output: str) -> str:
-    return re.sub(r"\x1b\[[0-9;]*m|\r", "", output).replace("\xa0", " ")
+    return "\n".join(re.sub(r"\x1b\[[0-9;]*m", "", output).splitlines()).replace("\xa0", " ")
 
 
 def _field(text: str, label: str) -> str:
@@ -70,6 +71,11 @@ def _field(text: str, label: str) -> str:
 def _number(field: str) -> int | None:
     """The decimal half of a field such as '29772(0x744c)'."""
     return unsigned(field.partition("(")[0])
+
+
+def _program(tree: Tree) -> str | None:
+    installed = (path for pattern in _PROGRAMS for path in reversed(tree.glob("/", pattern)))
+    return next(installed, None) or shutil.which("rocminfo")
 
 
 def _run(program: str) -> str:

@@ -6,20 +6,20 @@ import re
 
 from .._errors import FleetError
 from .model import Gpu, describe
-from .targets import distinct, parse_target
-from .typed import words
+from .targets import distinct, parse_target, target_words
 
 VARIABLE = "gfxfleet_gpus (or an instance's gpus)"
 _INDEX = re.compile(r"[0-9]{1,2}")
 _ADDRESS = re.compile(r"(?:([0-9a-f]{1,8}):)?([0-9a-f]{1,2}):([0-9a-f]{1,2})\.([0-7])")
-_UUID = re.compile(r"gpu-([0-9a-f]{1,16})|([0-9a-f]{16})")
+# A UUID may be cut short, but not so far that GPU-1 passes for one.
+_UUID = re.compile(r"gpu-([0-9a-f]{4,16})|([0-9a-f]{16})")
 _TARGET_LIKE = re.compile(r"[a-z]{0,4}[0-9]{2,3}[0-9a-f](?::.*)?")
 _KEYWORDS = ("auto", "all", "none")
 
 
 def parse_selection(value: object) -> list[str]:
     """The words of a selection: one keyword, or any number of words that each name GPUs."""
-    typed = words(value, VARIABLE, '"0000:03:00.0"') or ["auto"]
+    typed = target_words(value, VARIABLE, '"0000:03:00.0"') or ["auto"]
     if len(typed) > 1 and (keywords := [word for word in typed if word in _KEYWORDS]):
         raise FleetError(f"{VARIABLE} holds '{keywords[0]}' beside other values. Give it alone, or leave it out.")
     return typed

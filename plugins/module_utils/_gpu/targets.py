@@ -64,19 +64,24 @@ def parse_target(word: str, variable: str, also: Collection[str] = ()) -> str:
 
 def parse_targets(value: object, variable: str = "gfxfleet_gfx_targets", also: Collection[str] = ()) -> list[str]:
     """The distinct targets in whatever was typed. Nothing, or `auto`, gives none."""
-    typed = words(value, variable, '"gfx1100"')
-    if typed == ["auto"]:
-        return []
-    joined = re.sub(r"\bgfx[ _-](?=[0-9])", "gfx", " ".join(typed))
-    return distinct(parse_target(word, variable, also) for word in joined.split())
+    typed = target_words(value, variable, '"gfx1100"')
+    return [] if typed == ["auto"] else distinct(parse_target(word, variable, also) for word in typed)
+
+
+def target_words(value: object, variable: str, example: str) -> list[str]:
+    """The typed words, with `gfx 1100` and `gfx-1100` as one."""
+    return re.sub(r"\bgfx[ _-](?=[0-9])", "gfx", " ".join(words(value, variable, example))).split()
 
 
 def _nearest(name: str, known: Collection[str]) -> list[str]:
     digits = re.sub(r"^[a-z]*", "", name[:20])
 
     def likeness(target: str) -> float:
-        # Swapped digits are the commonest slip, and a sequence match alone ranks them low.
-        return SequenceMatcher(None, digits, target[3:]).ratio() + (sorted(digits) == sorted(target[3:]))
+        # Swapped digits and one wrong digit are the commonest slips, and a sequence match alone ranks them low.
+        real = target[3:]
+        swapped = sorted(digits) == sorted(real)
+        one_off = len(digits) == len(real) and sum(a != b for a, b in zip(digits, real)) == 1
+        return SequenceMatcher(None, digits, real).ratio() + swapped + one_off / 2
 
     ranked = sorted(distinct(known), key=likeness, reverse=True)
-    return [target for target in ranked[:5] if likeness(target) >= 0.7]
+    return [target for target in ranked[:4] if likeness(target) >= 0.7]

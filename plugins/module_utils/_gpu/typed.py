@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 
 from .._errors import FleetError
@@ -17,7 +18,7 @@ def words(value: object, variable: str, example: str) -> list[str]:
     text = " ".join(texts(value, variable, example))
     if len(text) > MAX_CHARACTERS:
         raise FleetError(f"{variable} has {len(text)} characters, and the limit is {MAX_CHARACTERS}.")
-    return split(text.lower())
+    return split(unicodedata.normalize("NFKC", text).lower())
 
 
 def split(text: str) -> list[str]:
