@@ -32,7 +32,8 @@ class Tree:
     def __init__(self, root: Path) -> None:
         if not os.path.isdir(root):
             raise FleetError(f"root is {root}, which is not a folder. Set it to / or to a copy of a host's files.")
-        self._root = os.path.realpath(root).rstrip("/")
+        # Not realpath, which turns /proc/PID/root, a container's files, into /.
+        self._root = "" if os.path.samefile(root, "/") else os.path.abspath(root).rstrip("/")
         self.live = not self._root
 
     def resolve(self, path: str) -> str:
