@@ -1,3 +1,19 @@
 ---
-- name: Add the required components
-  ansible.builtin.import_tasks: main.yml
+- name: Add what another role needs to the active ROCm
+  vars:
+    __rocm_goal: require
+  block:
+    - name: Decide
+      ansible.builtin.import_tasks: decide.yml
+
+    - name: Add the missing components and prove them
+      ansible.builtin.include_tasks: "{{ __rocm_step }}"
+      loop: [change.yml, prove.yml]
+      loop_control:
+        loop_var: __rocm_step
+      when: __rocm_plan.changes
+
+    - name: Bring the result up to date
+      ansible.builtin.set_fact:
+        rocm_result: "{{ rocm_result | default(__rocm_review.result) | combine({'kernel_check': __rocm_review.result.kernel_check}) }}"
+      when: __rocm_plan.changes

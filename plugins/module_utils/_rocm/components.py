@@ -1,0 +1,78 @@
+"""The packages that make up each component, for each way of packaging ROCm."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+COMPONENTS = ("runtime", "hip_dev", "blas", "miopen", "rocwmma", "opencl", "smi", "primitives")
+
+
+class Packages(NamedTuple):
+    libraries: str
+    headers: str = ""  # only where HIP is compiled
+
+
+# Debian puts a library's ABI number in its name. A pattern means the one that is installed, or else the newest.
+DEBIAN = {
+    "runtime": Packages("libamdhip64-[0-9] rocminfo"),
+    "hip_dev": Packages("hipcc libamdhip64-dev"),
+    "blas": Packages("librocblas[0-9] libhipblas[0-9]", "librocblas-dev libhipblas-dev"),
+    "miopen": Packages("libmiopen[0-9]", "libmiopen-dev"),
+    "rocwmma": Packages("", "librocwmma-dev"),
+    "opencl": Packages("rocm-opencl-icd"),
+    "smi": Packages("rocm-smi"),
+    "primitives": Packages(
+        "libhiprand[0-9]", "libhiprand-dev librocrand-dev librocprim-dev librocthrust-dev libhipcub-dev"
+    ),
+}
+FEDORA = {
+    "runtime": Packages("rocm-hip rocm-runtime rocminfo"),
+    "hip_dev": Packages("hipcc rocm-hip-devel rocm-core-devel gcc-c++"),
+    "blas": Packages("rocblas hipblas", "rocblas-devel hipblas-devel"),
+    "miopen": Packages("miopen", "miopen-devel"),
+    "rocwmma": Packages("", "rocwmma-devel"),
+    "opencl": Packages("rocm-opencl"),
+    "smi": Packages("amdsmi rocm-smi"),
+    "primitives": Packages("hiprand", "hiprand-devel rocrand-devel rocprim-devel rocthrust-devel hipcub-devel"),
+}
+CLASSIC = {
+    "runtime": Packages("rocm-core{v} rocm-hip-runtime{v}"),
+    "hip_dev": Packages("rocm-hip-runtime-dev{v} g++"),
+    "blas": Packages("rocblas{v} hipblas{v}", "rocblas-dev{v} hipblas-dev{v}"),
+    "miopen": Packages("miopen-hip{v}", "miopen-hip-dev{v}"),
+    "rocwmma": Packages("", "rocwmma-dev{v}"),
+    "opencl": Packages("rocm-opencl-runtime{v}"),
+    "smi": Packages("amd-smi-lib{v} rocm-smi-lib{v}"),
+    "primitives": Packages(
+        "hiprand{v} rocrand{v}", "hiprand-dev{v} rocrand-dev{v} rocprim-dev{v} rocthrust-dev{v} hipcub-dev{v}"
+    ),
+}
+# AMD documents only its meta-packages, and only they put the tools on PATH. core-dev has every library's headers.
+PER_TARGET = {
+    "runtime": Packages("amdrocm-runtime{v} libatomic1 libquadmath0"),
+    "hip_dev": Packages("amdrocm-core-dev{v}-{gfx} g++"),
+    "blas": Packages("amdrocm{v}-{gfx}"),
+    "miopen": Packages("amdrocm-dnn{v}-{gfx}"),
+    "rocwmma": Packages(""),
+    "opencl": Packages("amdrocm-opencl{v}"),
+    "smi": Packages("amdrocm-amdsmi{v}"),
+    "primitives": Packages("amdrocm{v}-{gfx}"),
+}
+
+#: A distribution's packages that claim the same names, commands or header paths as AMD's. Its libraries can stay.
+CLASHING = (
+    *("rocm", "rocminfo", "hipcc", "rocm-cmake", "rocm-device-libs*", "rocm-smi", "amd-smi", "rocm-opencl-icd"),
+    *("libamdhip64-dev", "libhsa-runtime-dev", "libroc*-dev", "libhip*-dev", "libmiopen-dev"),
+)
+
+
+def names(table: dict[str, Packages], components: Collection[str], suffix: str, targets: list[str]) -> list[str]:
+    """The packages in the table's order, so the first is the one that carries ROCm's version."""
+    chosen = [packages for component, packages in table.items() if component in components]
+    templates = " ".join(f"{one.libraries} {one.headers if 'hip_dev' in components else ''}" for one in chosen).split()
+    # Without a target, AMD's name means all of them.
+    endings = [f"-{target}" for target in targets] or [""]
+    return list(
+        dict.fromkeys(name.replace("-{gfx}", ending).format(v=suffix) for name in templates for ending in endings)
+    )

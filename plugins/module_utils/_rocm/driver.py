@@ -1,0 +1,128 @@
+"""The kernel's side: which ROCm its driver accepts, and what AMD's own driver needs."""
+
+from __future__ import annotations
+
+import re
+
+from .._errors import FleetError
+from .._gpu.model import describe
+from . import releases
+from .names import dotted, numbers, within
+from .offers import Offer
+from .situation import Situation
+
+PACKAGE = "amdgpu-dkms"
+_STRIX_HALO_KERNEL = "kernel 6.18.4 or later, or Ubuntu's OEM kernel 6.14.0-1018 or later"
+
+
+def release_of(package_version: str) -> str | None:
+    """`1:6.12.12.60403-2194681.24.04` is of release 6.4.3, and `1:6.16.13.30300400-2341068.24.04` of 30.30.4."""
+    stamp = re.search(r"\.(?:(\d)(\d\d)(\d\d)|(\d\d)(\d\d)(\d\d)\d\d)-", package_version)
+    return ".".join(str(int(part)) for part in stamp.groups() if part) if stamp else None
+
+
+def installed(situation: Situation) -> str | None:
+    return release_of(situation.host["packages"].get(PACKAGE, ""))
+
+
+def is_loaded(situation: Situation) -> bool:
+    """Whether the running module is the one that the package holds."""
+    module = situation.host["kernel"]["dkms_loaded"]
+    return module is not None and dotted(module) == dotted(situation.host["packages"].get(PACKAGE, ""))
+
+
+def loaded(situation: Situation) -> str | None:
+    """The release of AMD's driver that runs now. None for the kernel's own, which AMD sets no limits for."""
+    module = dotted(situation.host["kernel"]["dkms_loaded"] or "")
+    return (installed(situation) if is_loaded(situation) else None) or releases.DRIVER_OF_MODULE.get(module)
+
+
+def is_recent(situation: Situation) -> bool:
+    if release := loaded(situation):
+        return numbers(release) >= (31,)
+    return situation.settings.dkms or numbers(situation.host["kernel"]["release"]) >= numbers(releases.NEW_KERNEL)
+
+
+def wanted(situation: Situation, offer: Offer) -> str:
+    """The release to have with rocm_dkms. One that accepts this ROCm stays, which spares a reboot."""
+    asked, present = situation.settings.dkms_version, installed(situation)
+    if present and (within(present, asked) if asked else not releases.driver_objection(present, offer.version)):
+        return present
+    return asked or releases.paired_driver(offer.version)
+
+
+def objection(situation: Situation, offer: Offer) -> str | None:
+    if situation.settings.dkms:
+        if offer.source == "distro" and not offer.installation:
+            return "it is made for the kernel's own driver, and rocm_dkms is set"
+        return releases.driver_objection(wanted(situation, offer), offer.version)
+    if (release := loaded(situation)) and (problem := releases.driver_objection(release, offer.version)):
+        return f"{problem}, and is the one that is loaded (rocm_dkms lets the role replace it)"
+    if offer.source == "amd" and _uses_strix_halo(situation):
+        # The fix of its register count has a half in the kernel and a half in the runtime (ROCm/TheRock issue 2991).
+        runtime_fixed = numbers(offer.version) >= (7, 2)
+        if _strix_halo_fixed(situation):
+            return None if runtime_fixed else "on this kernel gfx1151 crashes with AMD's releases before 7.2"
+        if not offer.installation and (runtime_fixed or not situation.settings.version):
+            return f"gfx1151 needs {_STRIX_HALO_KERNEL}, and this host runs {situation.host['kernel']['release']}"
+    return None
+
+
+def cautions(situation: Situation) -> list[str]:
+    if _uses_strix_halo(situation) and not _strix_halo_fixed(situation):
+        return [f"gfx1151 can crash on kernel {situation.host['kernel']['release']}. Install {_STRIX_HALO_KERNEL}."]
+    return []
+
+
+def check_dkms(situation: Situation) -> None:
+    kernel = situation.host["kernel"]
+    # The MI300A is integrated too, but is an Instinct and takes AMD's driver.
+    apus = [gpu for gpu in situation.gpus if gpu["integrated"] and gpu["gfx"] != "gfx942"]
+    if kernel["wsl"]:
+        problem = "under WSL the GPU's driver is that of Windows"
+    elif not situation.platform.driver_suite:
+        problem = f"AMD publishes no driver for {situation.platform.name}"
+    elif apus:
+        problem = f"{describe(apus[0])} is an APU, for which AMD requires the kernel's own driver"
+    elif kernel["secure_boot"] and not kernel["key_enrolled"] and not is_loaded(situation):
+        problem = (
+            "Secure Boot is on and DKMS's signing key is not enrolled, so the host would boot with no GPU. Install "
+            "dkms and mokutil, enrol the key with `mokutil --import` and confirm that at the console"
+        )
+    else:
+        return
+    raise FleetError(f"rocm_dkms is set, but {problem}. Set rocm_dkms to false to keep the present driver.")
+
+
+def kernels(situation: Situation) -> list[str]:
+    """The running kernel and the newest, which boots next."""
+    kernel = situation.host["kernel"]
+    newest = max(kernel["bootable"], key=_every_number, default=kernel["release"])
+    return list(dict.fromkeys([kernel["release"], newest]))
+
+
+def prerequisites(situation: Situation) -> list[str]:
+    names = []
+    for release in kernels(situation):
+        if release.endswith("-pve"):
+            names.append(f"proxmox-headers-{release}")
+            continue
+        names.append(f"linux-headers-{release}")
+        if situation.platform.name.startswith("Ubuntu") and release.endswith("-generic") and numbers(release) < (7,):
+            names.append(f"linux-modules-extra-{release}")
+    # These headers bring GCC 12 without its C++ library, and clang then takes that GCC.
+    return [*names, "libstdc++-12-dev"] if situation.platform.codename == "jammy" else names
+
+
+def _uses_strix_halo(situation: Situation) -> bool:
+    return not situation.host["kernel"]["wsl"] and any(gpu["gfx"] == "gfx1151" for gpu in situation.gpus)
+
+
+def _strix_halo_fixed(situation: Situation) -> bool:
+    kernel = situation.host["kernel"]
+    since = (6, 14, 0, 1018) if kernel["release"].endswith("-oem") else (6, 18, 4)
+    return kernel["exports_cwsr"] or _every_number(kernel["release"]) >= since
+
+
+def _every_number(release: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", release)))

@@ -1,0 +1,322 @@
+"""From a situation to the exact steps that the role will take. No I/O."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from .._errors import FleetError
+from . import choice, configuration, driver, migration, offers, origins, sources, survey
+from .components import COMPONENTS
+from .names import layout_of, listing, numbers, of_layout, within
+from .offers import Offer
+from .record import blank
+from .situation import Situation
+from .sources import Repository
+from .transaction import Request
+
+#: The files that apt must have before it fetches.
+_APT_FILES = (survey.PIN, sources.source_path("rocm"), sources.source_path("amdgpu"))
+
+
+@dataclass
+class Plan:
+    source: str | None = None
+    version: str | None = None
+    prefix: str | None = None
+    components: list[str] = field(default_factory=list)
+    reasons: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    in_place: bool = False
+    #: Why the steps below will call for a reboot.
+    reboot: list[str] = field(default_factory=list)
+    #: Those reasons that leave no trace on the host, and so are noted there.
+    reboot_mark: list[str] = field(default_factory=list)
+    #: False when staging leaves some of the work for later.
+    complete: bool = True
+
+    set_aside: list[str] = field(default_factory=list)
+    repositories: list[Repository] = field(default_factory=list)
+    pin: str | None = None  # new text for apt's preferences
+    write: dict[str, str] = field(default_factory=dict)
+    delete: list[str] = field(default_factory=list)
+    packages: Request = field(default_factory=Request)
+    initramfs: list[str] = field(default_factory=list)  # the command that rebuilds it
+    remember: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def changes(self) -> bool:
+        files = self.set_aside or self.repositories or self.pin or self.write or self.delete
+        return bool(files or self.remember or self.packages.needed)
+
+
+def decide(situation: Situation, goal: str) -> Plan:
+    """`goal` is the role's entry point: main, plan, stage or require."""
+    if not situation.settings.present:
+        if goal == "require":
+            raise FleetError("Another role needs ROCm on this host, and rocm_state is absent. Set it to present.")
+        plan = _removal(situation)
+    elif goal == "require" and situation.rocm["version"]:
+        return _addition(situation)
+    else:
+        plan = _installation(situation)
+    if plan.changes and situation.settings.required:
+        _remember_required(plan, situation)
+    if goal == "require" and (plan.in_place or situation.host["ostree"]):
+        raise FleetError(
+            f"Run the rocm role first: it has a change to make in place, or a reboot. {' '.join(plan.reasons)}"
+        )
+    return _staged(plan) if goal == "stage" else plan
+
+
+def _installation(situation: Situation) -> Plan:
+    wishes = situation.settings
+    plan = Plan(components=_ordered(wishes.components, wishes.required, situation.host["record"]["components"]))
+    if plan.components:
+        platform = situation.platform
+        if wishes.dkms:
+            driver.check_dkms(situation)
+        offer, plan.reasons = choice.choose(situation)
+        plan.warnings += driver.cautions(situation)
+        clearance = migration.clear_way(situation, offer)
+        plan.set_aside, plan.packages.remove = clearance.sources, clearance.packages
+        plan.reasons += clearance.reasons
+        _add_packages(plan, situation, offer)
+        _add_holds(plan, situation, offer)
+        _keep(plan, situation, survey.PROFILE, configuration.profile(offer))
+        _keep(plan, situation, survey.OPENCL, configuration.opencl(offer, plan.components))
+        if platform.manager == "apt":
+            _add_repository(plan, situation, offer)
+        if wishes.dkms:
+            _add_driver(plan, situation, offer)
+    elif wishes.dkms:
+        raise FleetError("rocm_dkms takes the driver that goes with a ROCm. Set rocm_components to at least [runtime].")
+    else:
+        plan.reasons.append("rocm_components is empty, so no ROCm is installed.")
+    _keep(plan, situation, survey.NEEDRESTART, configuration.needrestart(situation))
+    _add_gtt(plan, situation, configuration.gtt(situation))
+    if plan.packages.remove or plan.packages.upgrade:
+        plan.in_place = True
+    if plan.in_place:
+        plan.reasons.append("This change happens in place, and cannot be rolled back.")
+    return plan
+
+
+def _addition(situation: Situation) -> Plan:
+    """More components for the active ROCm, whichever the variables would choose."""
+    if not situation.known_platform:
+        return Plan(reasons=["The role does not know this system's packages, so its ROCm is used as it is."])
+    offer = offers.present(situation)[0]
+    wishes = situation.settings
+    # The compiler brings the headers of the libraries that are there, as the next full run would.
+    there = [name for name in wishes.components if name != "rocwmma" and not _missing(situation, offer, [name])]
+    plan = Plan(components=_ordered(wishes.required, there, situation.host["record"]["components"]))
+    _add_packages(plan, situation, offer)
+    if plan.packages.install:
+        _remember_required(plan, situation)
+        _add_holds(plan, situation, offer)
+        _keep(plan, situation, survey.OPENCL, configuration.opencl(offer, plan.components))
+        if offer.platform.manager == "apt":
+            _add_repository(plan, situation, offer)
+    return plan
+
+
+def _remember_required(plan: Plan, situation: Situation) -> None:
+    """So that the next ROCm has them before a service needs them."""
+    plan.remember["components"] = _ordered(situation.settings.required, situation.host["record"]["components"])
+
+
+def _removal(situation: Situation) -> Plan:
+    host = situation.host
+    added = [name for name in host["record"]["added"] if name in host["packages"] or name in host["layered"]]
+    plan = Plan(reasons=["rocm_state is absent: what the role added is removed, and nothing else."])
+    plan.packages = Request(remove=added, undo=host["record"] != blank())
+    plan.delete = [path for path in [*host["files"], *host["keyrings"]] if path != survey.GTT]
+    plan.in_place = bool(added)
+    _add_gtt(plan, situation, None)
+    if driver.PACKAGE in added:
+        plan.reboot.append("AMD's driver is removed")
+    if host["ostree"] and added:
+        plan.reboot.append("the layered packages are removed")
+    plan.reboot_mark = plan.reboot
+    return plan
+
+
+def _staged(plan: Plan) -> Plan:
+    """Only what leaves running services, and the next boot, as they are."""
+    waiting = plan.in_place or plan.packages.undo
+
+    def early(path: str) -> bool:
+        return path in _APT_FILES and not plan.packages.undo if waiting else path != survey.GTT
+
+    staged = replace(
+        plan,
+        write={path: text for path, text in plan.write.items() if early(path)},
+        delete=list(filter(early, plan.delete)),
+        initramfs=[],
+        remember={},
+        reboot_mark=[],
+        packages=replace(plan.packages, download_only=waiting),
+    )
+    return replace(staged, complete=staged == plan)
+
+
+def _ordered(*lists: list[str]) -> list[str]:
+    wanted = {name for names in lists for name in names}
+    return [name for name in COMPONENTS if name in wanted or (wanted and name == "runtime")]
+
+
+def _wanted(situation: Situation, offer: Offer, components: list[str]) -> list[str]:
+    targets = choice.targets_of(situation, offer) if offer.layout == "per_target" else []
+    # AMD's name without a target holds every target.
+    whole = [name for name in offer.packages(components, []) if targets and situation.installed(name)]
+    names = [name for name in offer.packages(components, targets) if re.sub(r"-gfx\w+$", "", name) not in whole]
+    names = whole + names
+    if "hip_dev" in components and (compilers := situation.installed("libgcc-[0-9]*-dev")):
+        # clang takes the newest GCC on the host, whether or not it has C++ headers (ROCm/ROCm issue 1843).
+        names.append(f"libstdc++-{max(numbers(name.split('-')[1]) for name in compilers)[0]}-dev")
+    return names
+
+
+def _missing(situation: Situation, offer: Offer, components: list[str]) -> list[str]:
+    names = _wanted(situation, offer, components)
+    return [name for name in names if not situation.installed(name) and name not in situation.host["layered"]]
+
+
+def _add_packages(plan: Plan, situation: Situation, offer: Offer) -> None:
+    plan.source, plan.version, plan.prefix = offer.source, offer.version, offer.prefix
+    if not offer.packaged:
+        _check_unpackaged(offer, plan.components)
+        plan.reasons.append("It did not come from packages that the role knows, so it is used as it is.")
+        return
+    request, packages = plan.packages, situation.host["packages"]
+    request.install = _missing(situation, offer, plan.components)
+    request.anchor = offer.anchor
+    request.version = offer.version if offer.installation or offer.source == "amd" else situation.settings.version
+    if not offer.installation:
+        wanted = _wanted(situation, offer, plan.components)
+        # Where AMD and a distribution use one name, the package is exchanged.
+        request.upgrade = [name for name in request.remove if name in wanted]
+        request.remove = [name for name in request.remove if name not in wanted]
+        if any(
+            not within(packages[name], request.version or offer.version) for name in situation.installed(offer.anchor)
+        ):
+            family = of_layout(packages, offer.layout)
+            request.upgrade += [name for name in family if offer.source == "distro" or offer.suffix in name]
+            request.install += [name for name in wanted if "[" in name and name not in request.install]
+    if held := sorted(
+        {*request.upgrade, *request.remove} & {*situation.host["holds"]} - {*situation.host["record"]["held"]}
+    ):
+        raise FleetError(f"{offer.title} would change {listing(held)}, which somebody has put on hold. Release them.")
+    if situation.host["ostree"] and request.needed:
+        _layer(plan, situation)
+
+
+def _check_unpackaged(offer: Offer, components: list[str]) -> None:
+    assert offer.installation
+    evidence = {"hip_dev": offer.installation["compiler"], "blas": offer.installation["blas_targets"]}
+    if lacking := [name for name in components if name in evidence and not evidence[name]]:
+        raise FleetError(
+            f"The ROCm in {offer.prefix} lacks {' and '.join(lacking)}, and did not come from packages that the role "
+            "can add to. Complete it, or choose another with rocm_source and rocm_version."
+        )
+
+
+def _layer(plan: Plan, situation: Situation) -> None:
+    if not situation.settings.ostree_layering:
+        raise FleetError(
+            f"This host boots an rpm-ostree image that lacks {listing(plan.packages.install)}. Either set "
+            "rocm_components: [] and give the services `runtime: podman`, which needs no ROCm on the host, or set "
+            "rocm_ostree_layering: true to layer the packages, which takes a reboot and slows every update."
+        )
+    if plan.packages.upgrade or plan.packages.remove:
+        raise FleetError("On an rpm-ostree host ROCm's version follows the image. Unset rocm_version and rocm_migrate.")
+    plan.reboot.append("the layered packages appear at the next boot")
+
+
+def _add_holds(plan: Plan, situation: Situation, offer: Offer) -> None:
+    host = situation.host
+    if host["ostree"] or not offer.packaged:
+        return
+    if not situation.settings.hold:
+        plan.packages.hold = "none" if host["record"]["held"] else None
+        return
+    # Libraries that came later with somebody else's package are no reason to act.
+    named = [name for pattern in _wanted(situation, offer, plan.components) for name in situation.installed(pattern)]
+    due = {name for name in [*named, *host["record"]["held"]] if layout_of(name, host["packages"].get(name, ""))}
+    if plan.packages.needed or (due & host["packages"].keys()) - set(host["holds"]):
+        plan.packages.hold = offer.layout
+
+
+def _add_repository(plan: Plan, situation: Situation, offer: Offer) -> None:
+    fetching = bool(plan.packages.install or plan.packages.upgrade)
+    repository = origins.of_rocm(offer, situation.settings) if offer.source == "amd" and offer.packaged else None
+    if repository:
+        theirs = [
+            one for one in migration.sources_of(situation, repository["uri"]) if one["path"] not in plan.set_aside
+        ]
+        ours = (
+            sources.source_path("rocm") in situation.host["files"] or offer.anchor in situation.host["record"]["added"]
+        )
+        if theirs or not (fetching or ours or plan.set_aside):
+            repository = None
+    _keep(plan, situation, survey.PIN, configuration.pin(situation, offer) if repository else None)
+    _keep_source(plan, situation, "rocm", repository, fetching)
+
+
+def _add_driver(plan: Plan, situation: Situation, offer: Offer) -> None:
+    release, present = driver.wanted(situation, offer), driver.installed(situation)
+    changing = release != present
+    plan.packages.install += [name for name in driver.prerequisites(situation) if not situation.installed(name)]
+    if changing:
+        # AMD asks for the old driver to be removed first.
+        plan.packages.reinstall = situation.installed(f"{driver.PACKAGE}*")
+        plan.packages.install.append(driver.PACKAGE)
+        plan.in_place = True
+        plan.reasons.append(f"AMD's driver {release} {f'replaces {present}' if present else 'is installed'}.")
+        plan.reboot.append(f"AMD's driver {release} is not loaded yet")
+    if changing or sources.source_path("amdgpu") in situation.host["files"]:
+        repository = origins.of_driver(release, offer.platform, situation.settings)
+        theirs = [
+            one for one in migration.sources_of(situation, repository["uri"]) if one["path"] not in plan.set_aside
+        ]
+        usable = theirs and migration.INSTALLER not in plan.packages.remove
+        plan.set_aside += [migration.movable(one) for one in theirs if not usable]
+        _keep_source(plan, situation, "amdgpu", None if usable else repository, changing)
+
+
+def _add_gtt(plan: Plan, situation: Situation, text: str | None) -> None:
+    _keep(plan, situation, survey.GTT, text)
+    host, pages = situation.host, configuration.gtt_pages(situation)
+    live = host["kernel"]["gtt_pages"]
+    if text != host["record"]["initramfs"]:
+        plan.initramfs, plan.remember["initramfs"] = host["initramfs_command"], text
+    if text and pages != live:
+        plan.reboot.append(f"the GTT size becomes {situation.settings.gtt_gib:g} GiB")
+    elif not text and f"={live}\n" in host["files"].get(survey.GTT, ""):
+        plan.reboot_mark = ["the GTT size returns to its default"]
+        plan.reboot += plan.reboot_mark
+
+
+def _keep_source(plan: Plan, situation: Situation, name: str, repository: Repository | None, fetching: bool) -> None:
+    path, keyrings = sources.source_path(name), situation.host["keyrings"]
+    if repository is None:
+        _keep(plan, situation, path, None)
+        plan.delete += [keyring for keyring in keyrings if f"/gfxfleet-{name}-" in keyring]
+        return
+    intact = situation.host["files"].get(path) == sources.render(repository)
+    # Before any download the key is fetched again, since AMD extends it when it expires.
+    if fetching or not intact or sources.keyring_path(repository) not in keyrings:
+        plan.repositories.append(repository)
+
+
+def _keep(plan: Plan, situation: Situation, path: str, text: str | None) -> None:
+    if text == situation.host["files"].get(path):
+        return
+    if text is None:
+        plan.delete.append(path)
+    elif path == survey.PIN:
+        plan.pin = text
+    else:
+        plan.write[path] = text

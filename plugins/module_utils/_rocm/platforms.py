@@ -1,0 +1,65 @@
+"""The systems that the role knows. A new release of one is a row here."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from .._errors import FleetError
+
+
+class Platform(NamedTuple):
+    name: str
+    codename: str | None
+    manager: str
+    distro_rocm: str  # the series in the distribution's own archive
+    classic_suite: str | None = None
+    classic_since: str = "6.3"
+    per_target_folder: str | None = None
+    driver_suite: str | None = None
+
+
+PLATFORMS = {
+    "ubuntu-22.04": Platform("Ubuntu 22.04", "jammy", "apt", "5.0", "jammy", "6.3", "ubuntu2204", "jammy"),
+    "ubuntu-24.04": Platform("Ubuntu 24.04", "noble", "apt", "5.7", "noble", "6.3", "ubuntu2404", "noble"),
+    "ubuntu-26.04": Platform("Ubuntu 26.04", "resolute", "apt", "7.1", None, "6.3", "ubuntu2604", "resolute"),
+    "debian-12": Platform("Debian 12", "bookworm", "apt", "5.2", "jammy", "6.3", "debian12", "jammy"),
+    # Its apt rejects the SHA-1 signatures of the 6.x repositories (ROCm/ROCm issues 5232 and 5619).
+    "debian-13": Platform("Debian 13", "trixie", "apt", "5.7", "noble", "7.0", "debian13", "noble"),
+    "debian-sid": Platform("Debian sid", "sid", "apt", "6.4"),
+    "fedora-42": Platform("Fedora 42", None, "dnf", "6.3"),
+    "fedora-43": Platform("Fedora 43", None, "dnf", "6.4"),
+    "fedora-44": Platform("Fedora 44", None, "dnf", "7.1"),
+}
+_ROLLING = ("sid", "forky", "kali-rolling")
+
+
+def identify(os_release: Mapping[str, str], debian_version: str) -> str | None:
+    """The key of the platform that a system is, or derives from."""
+    family = f"{os_release.get('ID', '')} {os_release.get('ID_LIKE', '')}".lower().split()
+    version = os_release.get("VERSION_ID", "")
+    # A derivative's own numbers mean nothing here: Linux Mint 22 is Ubuntu 24.04.
+    codenames = [os_release.get(f"{name}_CODENAME") for name in ("UBUNTU", "DEBIAN", "VERSION")]
+    by_codename = [key for name in codenames for key, known in PLATFORMS.items() if name and known.codename == name]
+    if "ubuntu" in family or os_release.get("UBUNTU_CODENAME"):
+        keys = [*(key for key in by_codename if key.startswith("ubuntu")), f"ubuntu-{version}"]
+    elif "debian" in family:
+        base = debian_version.split("/")[0].split(".")[0]
+        keys = [*by_codename, "debian-sid" if base in _ROLLING else f"debian-{base or version}"]
+    else:
+        keys = [f"fedora-{version.split('.')[0]}"] if "fedora" in family else []
+    return next((key for key in keys if key in PLATFORMS), None)
+
+
+def refusal(os_release: Mapping[str, str], machine: str) -> FleetError:
+    if machine != "x86_64":
+        return FleetError(f"This host's processor is {machine}, and the rocm role installs packages for x86-64 only.")
+    name = (
+        os_release.get("PRETTY_NAME")
+        or f"{os_release.get('ID', 'an unknown system')} {os_release.get('VERSION_ID', '')}"
+    )
+    return FleetError(
+        f"This host runs {name.strip()}, and the rocm role installs ROCm only on "
+        f"{', '.join(known.name for known in PLATFORMS.values())} and their derivatives. If it takes the packages of "
+        "one of them, name that in rocm_platform. To bring ROCm yourself or run containers, set rocm_components: []."
+    )

@@ -1,0 +1,69 @@
+"""All that a decision rests on: the host, its GPUs, its ROCm and the operator's wishes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+from .._errors import FleetError
+from .._gpu.model import AmdGpuFacts, Gpu, Installation, Plan, RocmFacts
+from .._gpu.plan import plan as plan_gpus
+from . import platforms
+from .platforms import Platform
+from .settings import Settings
+from .survey import Host
+
+
+@dataclass(frozen=True)
+class Situation:
+    host: Host
+    amdgpu: AmdGpuFacts
+    rocm: RocmFacts
+    settings: Settings
+
+    @cached_property
+    def known_platform(self) -> Platform | None:
+        key = self.settings.platform or platforms.identify(self.host["os_release"], self.host["debian_version"])
+        return platforms.PLATFORMS[key] if key and self.host["machine"] == "x86_64" else None
+
+    @property
+    def platform(self) -> Platform:
+        if not self.known_platform:
+            raise platforms.refusal(self.host["os_release"], self.host["machine"])
+        return self.known_platform
+
+    def gpu_plan(self, installation: Installation | None = None) -> Plan:
+        amdgpu = self.amdgpu
+        if self.settings.dkms:
+            # A card that the kernel's driver cannot run is why people ask for AMD's, so it counts as if it worked.
+            gpus = [gpu.copy() for gpu in amdgpu["gpus"]]
+            for gpu in gpus:
+                gpu["usable"] |= bool(gpu["gfx"]) and gpu.get("driver") in (None, "amdgpu")
+            amdgpu = {**amdgpu, "gpus": gpus}
+        wishes = self.settings
+        return plan_gpus(amdgpu, installation, wishes.gpus, wishes.gfx_targets, wishes.hsa_override)
+
+    @cached_property
+    def provisional(self) -> Plan | None:
+        """The GPU plan before any ROCm has a say. None only where there is nothing to plan for and ROCm is there."""
+        try:
+            return self.gpu_plan()
+        except FleetError:
+            silent = self.settings.gpus in ("auto", "none") and not self.settings.gfx_targets
+            if silent and self.rocm["version"] and not self.amdgpu["gfx_targets"]:
+                return None
+            raise
+
+    @property
+    def gpus(self) -> list[Gpu]:
+        return self.provisional["gpus"] if self.provisional else []
+
+    @property
+    def targets(self) -> list[str]:
+        return self.provisional["build_targets"] if self.provisional else []
+
+    def installed(self, pattern: str) -> list[str]:
+        if "[" not in pattern and "*" not in pattern:
+            return [pattern] if pattern in self.host["packages"] else []
+        return sorted(name for name in self.host["packages"] if fnmatchcase(name, pattern))

@@ -1,0 +1,68 @@
+"""The package sources that bring ROCm: where the role's own are kept, and which others a host has."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import TypedDict
+
+KEYRINGS = "/etc/apt/keyrings"
+_SOURCE_FILES = ("etc/apt/sources.list", "etc/apt/sources.list.d/*.list", "etc/apt/sources.list.d/*.sources")
+_AMD = re.compile(r"repo\.(radeon|amd)\.com|/rocm/(apt|el\d+|rhel\d+|packages|core)\b|/amdgpu/[^/]+/(ubuntu|el|rhel)")
+
+
+class Repository(TypedDict):
+    name: str
+    uri: str
+    suite: str
+    key_url: str
+    fingerprint: str
+
+
+class ForeignSource(TypedDict):
+    path: str
+    uris: list[str]  # AMD's, without a user's name and password
+    shared: bool  # the file lists other sources too
+
+
+def source_path(name: str) -> str:
+    return f"/etc/apt/sources.list.d/gfxfleet-{name}.sources"
+
+
+def keyring_path(repository: Repository) -> str:
+    return f"{KEYRINGS}/gfxfleet-{repository['name']}-{repository['fingerprint']}.gpg"
+
+
+def render(repository: Repository) -> str:
+    return (
+        "# Managed by gfxfleet.rocm\n"
+        f"Types: deb\nURIs: {repository['uri']}\nSuites: {repository['suite']}\nComponents: main\n"
+        f"Architectures: amd64\nSigned-By: {keyring_path(repository)}\n"
+    )
+
+
+def foreign(root: Path) -> list[ForeignSource]:
+    found: list[ForeignSource] = []
+    for path in sorted(path for pattern in (*_SOURCE_FILES, "etc/yum.repos.d/*.repo") for path in root.glob(pattern)):
+        if path.name.startswith("gfxfleet-") or not path.is_file():
+            continue
+        uris = enabled_uris(path.read_text(errors="replace"), path.suffix)
+        if amd := [uri for uri in uris if _AMD.search(uri)]:
+            found.append({"path": f"/{path.relative_to(root)}", "uris": amd, "shared": amd != uris})
+    return found
+
+
+def enabled_uris(text: str, suffix: str) -> list[str]:
+    text = re.sub(r"(?m)^[ \t]*[#;].*\n?", "", text.replace("\r", ""))
+    separator, address = {
+        ".sources": (r"\n\s*\n", r"^URIs:(.*(?:\n[ \t].*)*)"),
+        ".repo": (r"\n(?=\[)", r"^(?:baseurl|metalink|mirrorlist)\s*=(.*)"),
+    }.get(suffix, (r"\n", r"^\s*deb\s+(?:\[.*?\]\s*)?(\S+)"))
+    flags = re.MULTILINE | re.IGNORECASE
+    return [
+        re.sub(r"//[^/]*@", "//", uri).rstrip("/")
+        for entry in re.split(separator, text)
+        if not re.search(r"^enabled\s*[:=]\s*(no|0|false)\b", entry, flags)
+        for value in re.findall(address, entry, flags)
+        for uri in value.split()
+    ]

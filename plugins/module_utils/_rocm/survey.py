@@ -1,0 +1,134 @@
+"""All that the role must know of a host beyond its GPUs and ROCm, in one look. Reads only."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+from pathlib import Path
+from typing import Any, TypedDict
+
+from . import ostree, record, sources
+from .apt import Apt
+from .commands import attempt
+from .dnf import Dnf
+from .manager import Manager
+from .sources import ForeignSource
+
+NEEDRESTART = "/etc/needrestart/conf.d/gfxfleet.conf"
+PROFILE = "/etc/profile.d/gfxfleet-rocm.sh"
+PIN = "/etc/apt/preferences.d/gfxfleet-rocm"
+OPENCL = "/etc/OpenCL/vendors/gfxfleet-amdocl64.icd"
+GTT = "/etc/modprobe.d/gfxfleet-gtt.conf"
+_OWN_FILES = (NEEDRESTART, PROFILE, PIN, OPENCL, GTT, sources.source_path("rocm"), sources.source_path("amdgpu"))
+_INITRAMFS_COMMANDS = (["update-initramfs", "-u", "-k", "all"], ["dracut", "--force", "--regenerate-all"])
+_MOK_CERTIFICATES = ("/var/lib/shim-signed/mok/MOK.der", "/var/lib/dkms/mok.pub")
+
+
+class Kernel(TypedDict):
+    release: str
+    bootable: list[str]  # every installed kernel
+    wsl: bool
+    dkms_loaded: str | None  # the version of the loaded amdgpu; the kernel's own driver has none
+    dkms_built_for: list[str]
+    secure_boot: bool
+    key_enrolled: bool
+    exports_cwsr: bool  # the kernel has its half of the register count fix for gfx1151
+    gtt_pages: int | None
+    memory_bytes: int
+    reboot_marked: list[str]
+
+
+class Host(TypedDict):
+    os_release: dict[str, str]
+    debian_version: str
+    machine: str
+    ostree: bool
+    packages: dict[str, str]
+    layered: list[str]
+    holds: list[str]
+    foreign_sources: list[ForeignSource]
+    files: dict[str, str]  # the role's own, with their text
+    keyrings: list[str]
+    initramfs_command: list[str]
+    kernel: Kernel
+    record: dict[str, Any]
+
+
+def survey() -> Host:
+    root = Path("/")
+    manager = package_manager()
+    packages = manager.installed() if manager else {}
+    return {
+        "os_release": _os_release(),
+        "debian_version": _text(root / "etc/debian_version"),
+        "machine": os.uname().machine,
+        "ostree": is_ostree(),
+        "packages": packages,
+        "layered": ostree.layered() if is_ostree() and shutil.which("rpm-ostree") else [],
+        "holds": sorted(manager.holds()) if manager else [],
+        "foreign_sources": sources.foreign(root),
+        "files": {path: Path(path).read_text(errors="replace") for path in _OWN_FILES if Path(path).is_file()},
+        "keyrings": sorted(map(str, Path(sources.KEYRINGS).glob("gfxfleet-*.gpg"))),
+        "initramfs_command": next((words for words in _INITRAMFS_COMMANDS if shutil.which(words[0])), []),
+        "kernel": kernel(root, "amdgpu-dkms" in packages),
+        "record": record.load(),
+    }
+
+
+def is_ostree() -> bool:
+    return Path("/run/ostree-booted").exists()
+
+
+def package_manager(lock_timeout: int = 0) -> Manager | None:
+    """Each family packages the other's tools, so a tool's presence decides only when os-release does not."""
+    release = _os_release()
+    family = f"{release.get('ID', '')} {release.get('ID_LIKE', '')}".split()
+    if shutil.which("dpkg-query") and "fedora" not in family:
+        return Apt(lock_timeout)
+    return Dnf(lock_timeout) if shutil.which("rpm") else None
+
+
+def kernel(root: Path, has_dkms: bool) -> Kernel:
+    release = os.uname().release
+    secure_boot = any(path.read_bytes()[4:5] == b"\x01" for path in root.glob("sys/firmware/efi/efivars/SecureBoot-*"))
+    # AMD's driver brings its own copy of ttm.
+    pages = next(filter(None, (_text(root / f"sys/module/{m}/parameters/pages_limit") for m in ("amdttm", "ttm"))), "")
+    memory = re.search(r"MemTotal:\s*(\d+)", _text(root / "proc/meminfo"))
+    nodes = root.glob("sys/class/kfd/kfd/topology/nodes/*/properties")
+    return {
+        "release": release,
+        "bootable": sorted(path.name.removeprefix("vmlinuz-") for path in root.glob("boot/vmlinuz-*")),
+        "wsl": "microsoft" in release.lower(),
+        "dkms_loaded": _text(root / "sys/module/amdgpu/version") or None,
+        "dkms_built_for": parse_dkms_status(attempt(["dkms", "status"])[1]) if has_dkms else [],
+        "secure_boot": secure_boot,
+        "key_enrolled": secure_boot and any(map(_enrolled, _MOK_CERTIFICATES)),
+        "exports_cwsr": any("cwsr_size" in _text(node) for node in nodes),
+        "gtt_pages": int(pages) if pages.isdigit() else None,
+        "memory_bytes": int(memory[1]) * 1024 if memory else 0,
+        "reboot_marked": record.marked_reboot(),
+    }
+
+
+def parse_os_release(text: str) -> dict[str, str]:
+    return {key: value.strip().strip("\"'") for key, value in re.findall(r"^(\w+)=(.*)$", text, re.MULTILINE)}
+
+
+def parse_dkms_status(text: str) -> list[str]:
+    return re.findall(r"^amdgpu[/,] ?[^,]+, ([^,]+), \S+: installed", text, re.MULTILINE)
+
+
+def _os_release() -> dict[str, str]:
+    return parse_os_release(_text(Path("/etc/os-release")) or _text(Path("/usr/lib/os-release")))
+
+
+def _enrolled(certificate: str) -> bool:
+    return "already enrolled" in attempt(["mokutil", "--test-key", certificate])[1]
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text(errors="replace").strip()
+    except OSError:
+        return ""
