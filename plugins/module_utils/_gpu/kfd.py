@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from .tree import Tree, unsigned
 
@@ -13,8 +13,7 @@ AMD = 0x1002
 _VRAM_HEAPS = (1, 2)
 
 
-@dataclass(frozen=True)
-class Node:
+class Node(NamedTuple):
     number: int
     properties: dict[str, int]
     bank_bytes: int | None
