@@ -1,0 +1,136 @@
+"""Find a message in text as people paste it.
+
+Terminals wrap in the middle of a word, log collectors put a prefix on every line, and chat programs change the quotes.
+So the prefixes are cut off, and the search runs over the text *squeezed*: in lower case, and with nothing left of it
+but letters, digits and `. _ / + = -`.
+"""
+
+from __future__ import annotations
+
+import html
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cache
+from itertools import accumulate, islice
+from typing import NamedTuple
+
+from .._errors import FleetError
+
+MAX_CHARACTERS = 1 << 20
+_MAX_QUOTE = 400
+_SURROUNDINGS = 600
+
+_KEPT = re.compile(r"[A-Za-z0-9._/+=-]")
+_DROPPED = {code: None for code in range(128) if not _KEPT.match(chr(code))}
+_LOOKALIKES = {
+    **dict.fromkeys(range(0x2010, 0x2016), "-"),
+    **dict.fromkeys((0x09, 0xA0, 0x202F), " "),
+    **dict.fromkeys((0x00, 0x07, 0x08, 0xAD, 0x200B, 0xFEFF)),
+}
+# The escape character as itself, as programs print it, or lost.
+_COLOUR = re.compile(
+    r"(?:\x1b|\\u001b|\\x1b|\\033|\\33|\\e|#033|\^\[|\u241b|\ufffd|\u2190)\[[0-9;?]{0,30}[a-z]|\[[0-9;]{1,30}m|\x1b\(B",
+    re.IGNORECASE,
+)
+_JSON_LINE_END = re.compile(r'","stream":"std(?:out|err)","time":"[^"]*"\}', re.IGNORECASE)
+_ESCAPES = re.compile(r"\\{1,2}(?:[nrt]|u00[0-9a-f]{2})")
+_CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d+)?(?:z|[ ]?[+-]\d\d:?\d\d|[ ](?:utc|am|pm))?"
+_DAY = r"(?:\d{4}[-/]\d\d[-/]\d\d[t ]|(?:[a-z]{3}[ ])?[^\W\d]{3,5}\.?[ ]{1,2}\d\d?[ ])"
+_PREFIX = re.compile(
+    rf"""(?:[ ]*(?:
+        \[?{_DAY}?{_CLOCK}(?:[ ]\d{{4}}\])?\]?
+            (?:[ ]std(?:out|err)[ ][fp][ ]|[ ](?:\S+[ ])?(?:[^\s\[]+\[\d+\]|kernel):)?    # time, then CRI or journal
+      | \[[ ]*\d+\.\d+\](?:[ ]\S+[ ]\S+\[\d+\]:)?                                         # seconds since boot
+      | [\w.@-]{{1,60}}\[\d+\]: | [\w.-]{{1,80}}[ ]+\|(?=[ ]|$)                           # syslog, Compose
+      | \#\d+[ ]\d+\.\d+ | \[(?:pod/[^\]]+|rank\d+)\]:? | \(\w+[ ]pid=\d+\)               # BuildKit, kubectl, workers
+      | \[(?:info|warn|warning|error|debug)\] | \{{"log":" | [>|\u2502]                   # levels, JSON, quoting
+    )){{0,8}}""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+class Message(NamedTuple):
+    """A regular expression over squeezed text, in which spaces are only for the reader.
+
+    `...` is a short gap, `<path>` a long one, and `<gfx>` a target. A named group becomes a value for the rule's fix.
+    """
+
+    pattern: str
+    #: Must also appear nearby, for a message that other software prints too.
+    near: str = ""
+    #: Must not appear nearby.
+    unless: str = ""
+
+
+class Quote(NamedTuple):
+    text: str
+    values: dict[str, str]
+
+
+class Paste:
+    def __init__(self, text: str) -> None:
+        if len(text) > MAX_CHARACTERS:
+            raise FleetError(
+                f"log has {len(text)} characters, and the limit is {MAX_CHARACTERS}. "
+                "Pass the part around the error, such as the output of `tail -n 2000`."
+            )
+        self._lines = list(_clean_lines(text))
+        # Title case marks where each word began, which squeezing would otherwise lose.
+        marked = [line.encode("ascii", "replace").decode().title().translate(_DROPPED) for line in self._lines]
+        self._starts = [0, *accumulate(map(len, marked))]
+        self._marked = "".join(marked)
+        self._squeezed = self._marked.lower()
+
+    def find(self, message: Message) -> Quote | None:
+        for match in _compiled(message.pattern).finditer(self._squeezed):
+            start, end = match.span()
+            if self._marked[start].islower():
+                continue  # "hip error" in "ownership error"
+            around = (self._squeezed, max(start - _SURROUNDINGS, 0), end + _SURROUNDINGS)
+            if message.near and not _compiled(message.near).search(*around):
+                continue
+            if message.unless and _compiled(message.unless).search(*around):
+                continue
+            return Quote(self._quote(start, end), {name: value for name, value in match.groupdict().items() if value})
+        return None
+
+    def _quote(self, start: int, end: int) -> str:
+        first, last = bisect_right(self._starts, start) - 1, bisect_right(self._starts, end - 1)
+        text = " ".join(self._lines[first:last])
+        if len(text) <= _MAX_QUOTE:
+            return text
+        position = next(islice(_KEPT.finditer(text), start - self._starts[first], None)).start()
+        left = max(position - _MAX_QUOTE // 4, 0)
+        return f"{'…' * (left > 0)}{text[left : left + _MAX_QUOTE]}{'…' * (left + _MAX_QUOTE < len(text))}"
+
+
+def decode(data: bytes) -> str:
+    """A saved log, which PowerShell writes in UTF-16."""
+    return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    for short, full in (
+        ("...", ".{0,60}?"),
+        ("<path>", ".{0,250}?"),
+        (" <gfx>", r"(?P<gfx>gfx(?:1\d\d|[6-9]\d)[0-9a-f])"),
+        (" ", ""),
+    ):
+        pattern = pattern.replace(short, full)
+    return re.compile(pattern)
+
+
+def _clean_lines(text: str) -> Iterator[str]:
+    text = _JSON_LINE_END.sub("", _COLOUR.sub("", text.translate(_LOOKALIKES)))
+    text = _ESCAPES.sub(_unescaped, text)
+    text = re.sub(r"&(?:quot|amp|lt|gt|nbsp|#39|#x27|#x2F);", lambda entity: html.unescape(entity[0]), text)
+    for line in text.splitlines():
+        if line := _PREFIX.sub("", line, count=1).strip():
+            yield re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "", line)
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    code = escape[0].lstrip("\\")
+    return {"n": "\n", "r": "\n", "t": " "}.get(code) or chr(int(code[1:], 16))

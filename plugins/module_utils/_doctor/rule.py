@@ -1,0 +1,64 @@
+"""What a rule is made of."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from .paste import Message
+
+if TYPE_CHECKING:
+    from .host import Host
+
+Severity = Literal["error", "warning", "info"]
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
+#: Where most of ROCm's own reports are filed.
+ROCM = "ROCm/legacy-rocm-build"
+
+
+class NotRun(Exception):
+    """A check could not look at what it needs. The message says what, and how to let it."""
+
+
+class Seen:
+    """One sign of a failure. It can sharpen the rule's severity and fix, and gives values for the fix's blanks."""
+
+    def __init__(self, evidence: str, severity: Severity | None = None, fix: str = "", **values: str) -> None:
+        self.evidence, self.severity, self.fix, self.values = evidence, severity, fix, values
+
+
+Check = Callable[["Host"], Iterator[Seen]]
+
+
+@dataclass
+class Rule:
+    id: str
+    title: str
+    cause: str
+    #: Commands and variables go in backticks. `{name}` is a blank (see `blanks`), and `{name!q}` quotes it for a shell.
+    fix: str
+    #: Where the failure was reported or documented: an address, or `owner/repository#number` on GitHub.
+    source: str
+    severity: Severity = "error"
+    #: How the failure shows in a log, and one real instance for the manual.
+    messages: Sequence[str | Message] = ()
+    example: str = ""
+    #: The rules whose findings are symptoms of this one. They come later in the order of the rules.
+    explains: Sequence[str] = ()
+    check: Check | None = None
+
+    def __call__(self, check: Check) -> Check:
+        """As a decorator, take the function that finds the failure in a host's state."""
+        self.check = check
+        return check
+
+
+@dataclass
+class Chapter:
+    title: str
+    rules: list[Rule] = field(default_factory=list)
+
+    def add(self, rule: Rule) -> Rule:
+        self.rules.append(rule)
+        return rule

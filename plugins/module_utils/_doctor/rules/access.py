@@ -1,0 +1,348 @@
+"""Whether people, services and containers can open the device nodes."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import stat
+from collections.abc import Iterator
+
+from ..._gpu.detect import KFD_DEVICE
+from ..._gpu.groups import gid_of
+from ..._gpu.tree import unsigned
+from .. import accounts
+from ..accounts import Account
+from ..host import Host
+from ..paste import Message
+from ..rule import ROCM, Chapter, NotRun, Rule, Seen, Severity
+from ..units import Unit
+
+chapter = Chapter("Access to the device")
+
+_NODE = r"/dev/(kfd|dri/renderd\d+)"
+_NO_GPU = ("hsa-init-failed", "no-device-found")
+_ANYONE = Account("", 65534, frozenset())
+
+
+def _closed(host: Host, account: Account) -> list[str]:
+    return [node for node in host.nodes if not accounts.may_open(host.tree, node, account)]
+
+
+def _gids(host: Host, nodes: list[str]) -> list[int]:
+    return sorted({status.st_gid for node in nodes if (status := host.tree.stat(node))})
+
+
+def _groups(host: Host, nodes: list[str]) -> list[str]:
+    return [accounts.group_name(host.tree, gid) or str(gid) for gid in _gids(host, nodes)]
+
+
+def _listing(host: Host, node: str) -> str:
+    status = host.tree.stat(node)
+    if status is None:
+        return node
+    group = accounts.group_name(host.tree, status.st_gid) or "unnamed"
+    return f"{node} (mode {stat.S_IMODE(status.st_mode):04o}, group {group}, GID {status.st_gid})"
+
+
+def _drop_in(unit: Unit, *lines: str) -> str:
+    """A sentence that adds lines to a unit. The file's name sorts after override.conf, so that it wins."""
+    folder = f"/etc/systemd/system/{unit.name}.d"
+    write = f"printf '%s\\n' {shlex.join(['[Service]', *lines])} | sudo tee -a {shlex.quote(f'{folder}/zz-gpu.conf')}"
+    reload = f"sudo systemctl daemon-reload && sudo systemctl try-restart {shlex.quote(unit.name)}"
+    return f"Run `sudo mkdir -p {shlex.quote(folder)} && {write} && {reload}`."
+
+
+@chapter.add(
+    Rule(
+        id="device-node-missing",
+        title="A device node is missing",
+        cause="The driver lists the GPU, but its node is not in /dev. This is a container that was not given it, or "
+        "the node was deleted.",
+        fix="Start a container with `--device /dev/kfd --device /dev/dri {group_add}`. On a host, reboot.",
+        source=f"{ROCM}#1798",
+        explains=("container-lacks-devices", *_NO_GPU),
+    )
+)
+def _node_missing(host: Host) -> Iterator[Seen]:
+    gpus = [gpu for gpu in host.amdgpu["gpus"] if gpu["render_node"] and gpu["node"] is not None]
+    for node in [KFD_DEVICE, *(str(gpu["render_node"]) for gpu in gpus)] if gpus else []:
+        if not host.tree.exists(node):
+            needed = node == KFD_DEVICE or any(gpu["render_node"] == node for gpu in host.usable)
+            yield Seen(f"{node} does not exist.", None if needed else "info")
+
+
+@chapter.add(
+    Rule(
+        id="device-root-only",
+        title="Only root can open the GPU",
+        cause="No udev rule gives the node to a group, so joining one changes nothing.",
+        fix="Run `sudo chgrp render {nodes} && sudo chmod 660 {nodes}`. The role `gpu_access` installs a udev rule "
+        "that keeps it so after a reboot.",
+        source="ROCm/ROCT-Thunk-Interface#36",
+        explains=("device-permission", "service-lacks-group", "container-lacks-group"),
+    )
+)
+def _root_only(host: Host) -> Iterator[Seen]:
+    def shut(node: str) -> bool:
+        member = Account("", _ANYONE.uid, frozenset(_gids(host, [node])) - {0})
+        status = host.tree.stat(node)
+        by_root = status is not None and status.st_uid == 0
+        return by_root and not accounts.may_open(host.tree, node, member) and not accounts.acl(host.tree, node)
+
+    nodes = list(filter(shut, host.nodes))
+    for node in nodes:
+        yield Seen(_listing(host, node), nodes=" ".join(nodes))
+
+
+@chapter.add(
+    Rule(
+        id="selinux-blocks-container",
+        title="SELinux keeps containers from using the GPU",
+        severity="warning",
+        cause="A confined container may not map a device, whatever the node's mode is.",
+        fix="Run `sudo setsebool -P container_use_devices on`, or the role `gpu_containers`.",
+        source="podman-container-tools/podman#18497",
+        example='avc:  denied  { map } for  pid=4012 comm="python" path="/dev/dri/renderD128"',
+        messages=(
+            rf"avc denied .{{0,160}}?({_NODE}|name=(kfd|renderd\d+)|hsa_device_t|dri_device_t)",
+            r"selinux is preventing ... access on the chr_file (/dev/)?(kfd|(dri/)?renderd\d+)",
+        ),
+        explains=("device-permission", "gpu-memory-fault", *_NO_GPU),
+    )
+)
+def _selinux(host: Host) -> Iterator[Seen]:
+    boolean = host.tree.text("/sys/fs/selinux/booleans/container_use_devices") or ""
+    if host.usable and host.tree.text("/sys/fs/selinux/enforce") == "1" and boolean.startswith("0"):
+        confined = [one.name for one in host.containers if one.confined]
+        hit = f", and these containers are confined: {', '.join(confined)}" if confined else ""
+        yield Seen(f"SELinux is enforcing, container_use_devices is off{hit}.", None if confined else "info")
+
+
+@chapter.add(
+    Rule(
+        id="container-lacks-devices",
+        title="The container is not given the GPU's device nodes",
+        cause="A container needs both /dev/kfd and /dev/dri. `--gpus` asks for NVIDIA's runtime, Docker Desktop has "
+        "neither node, and rootless Podman needs every render node. If the host has no /dev/kfd, its driver "
+        "is not loaded.",
+        fix="Start it with `--device /dev/kfd --device /dev/dri {group_add}`, on Docker Engine or Podman. The role "
+        "`gpu_containers` writes a CDI spec and a Compose override that do so.",
+        source=f"{ROCM}#1798",
+        example="Unable to open /dev/kfd read-write: No such file or directory",
+        messages=(
+            rf"{_NODE} (read-write )?(no such file or directory|not found|does not exist|not a device node)",
+            r"/dev/dri/? no such file or directory",
+            r"no such file or directory /dev/kfd",
+            r"adding custom device /dev/(kfd|dri)",
+            r"/dev/kfd o_rdwr ... enoent",
+            r"kfd driver not loaded",
+            r"unresolvable cdi devices amd.com/gpu",
+            r"amd cdi spec not found",
+            r"could not select device driver (amd |nvidia )?with capabilities gpu",
+        ),
+        explains=_NO_GPU,
+    )
+)
+def _container_devices(host: Host) -> Iterator[Seen]:
+    render = [node for gpu in host.usable if (node := gpu["render_node"])]
+    for one in host.containers if render else []:
+        given = [node for node in render if one.has(node)]
+        lacking = [] if one.has(KFD_DEVICE) else [KFD_DEVICE]
+        lacking += [node for node in render if node not in given and (one.owner or not given)]
+        if lacking:
+            # An image with ROCm in it may be there only to compile.
+            severity: Severity = "error" if one.has(KFD_DEVICE) and not given else "warning"
+            yield Seen(f"The container {one.name} ({one.image}) lacks {', '.join(lacking)}.", severity)
+
+
+@chapter.add(
+    Rule(
+        id="rootless-podman-drops-groups",
+        title="Rootless Podman drops the account's groups",
+        cause="Added groups live in the user namespace and do not match the host's, so no `--group-add` number helps.",
+        fix="Start the container with `--runtime crun --group-add keep-groups`, and no other `--group-add`.",
+        source="containers/ramalama#1983",
+        example="$ podman run --device /dev/kfd rocm/rocm-terminal rocminfo\nUnable to open /dev/kfd read-write: "
+        "Permission denied",
+        messages=(
+            Message(
+                r"/dev/kfd (read-write )?permission denied", near="podman|rootless", unless="keep-groups|sudo podman"
+            ),
+            r"nobody (nogroup|nobody) \d+ 0 ... kfd",
+        ),
+        explains=("container-lacks-group", "device-permission", *_NO_GPU),
+    )
+)
+def _rootless(host: Host) -> Iterator[Seen]:
+    for one in host.containers:
+        if one.owner and not one.keeps_groups and (closed := _closed(host, one.owner._replace(gids=frozenset()))):
+            yield Seen(
+                f"{one.owner.name}'s container {one.name} lacks keep-groups, and needs {_listing(host, closed[0])}."
+            )
+
+
+@chapter.add(
+    Rule(
+        id="container-lacks-group",
+        title="The container lacks the host's GPU group",
+        cause="A group's name is looked up in the image, but the kernel checks the host's number, which differs from "
+        "host to host.",
+        fix="Give numbers in place of names: `{group_add}`, or the same under `group_add` in Compose.",
+        source="ROCm/ROCm-docker#90",
+        example="docker: Error response from daemon: Unable to find group render: no matching entries in group file.",
+        messages=(
+            r"unable to find group (render|video)",
+            r"group (render|video) no matching entries in group file",
+            Message(r"failed to get (user name|group info) (to check )?for \w{1,12} group", near="permission denied"),
+        ),
+        explains=("device-permission", *_NO_GPU),
+    )
+)
+def _container_group(host: Host) -> Iterator[Seen]:
+    for one in host.containers:
+        if "unable to find group" in one.error.lower():
+            yield Seen(f"The container {one.name} did not start: {one.error}")
+        elif one.account and (closed := [node for node in _closed(host, one.account) if one.has(node)]):
+            gids = ", ".join(map(str, sorted(one.account.gids)))
+            yield Seen(f"The container {one.name} has the GIDs {gids}, and cannot open {_listing(host, closed[0])}.")
+
+
+@chapter.add(
+    Rule(
+        id="unit-hides-gpu",
+        title="The unit's sandbox hides the GPU",
+        cause="`PrivateDevices`, or a device policy without the GPU's nodes, hides them from the service. The same "
+        "program works from a shell.",
+        fix="In the unit, set `PrivateDevices=no`, `DeviceAllow=/dev/kfd rw` and `DeviceAllow=char-drm rw`. In a "
+        "container, pass the nodes with `--device`: a bind mount is not enough.",
+        source="NixOS/nixpkgs#363357",
+        example="Unable to open /dev/kfd read-write: Operation not permitted",
+        messages=(rf"{_NODE} (read-write )?operation not permitted",),
+        explains=_NO_GPU,
+    )
+)
+def _sandbox(host: Host) -> Iterator[Seen]:
+    for unit in host.units if host.usable else []:
+        allowed, problems, lines = set(unit.all("DeviceAllow")), [], []
+        if unit.is_on("PrivateDevices"):
+            problems.append(f"PrivateDevices={unit.last('PrivateDevices')} in {unit.places['PrivateDevices']}")
+            lines.append("PrivateDevices=no")
+        if allowed or unit.last("DevicePolicy") in ("closed", "strict"):
+            render = {"char-drm", "char-226", *(gpu["render_node"] for gpu in host.usable)}
+            for device, names in ((KFD_DEVICE, {KFD_DEVICE, "char-kfd"}), ("char-drm", render)):
+                if not allowed & {*names, "char-*"}:
+                    problems.append(f"no DeviceAllow for {device}")
+                    lines.append(f"DeviceAllow={device} rw")
+        if unit.last("ProcSubset") == "pid":  # The runtime reads /proc/cpuinfo.
+            problems.append(f"ProcSubset=pid in {unit.places['ProcSubset']}")
+            lines.append("ProcSubset=all")
+        if problems:
+            yield Seen(f"{unit.name} has {', and '.join(problems)}.", fix=_drop_in(unit, *lines))
+
+
+@chapter.add(
+    Rule(
+        id="service-lacks-group",
+        title="The service's account cannot open the GPU",
+        cause="The account is not in the group that owns the device nodes. Most servers then use the CPU "
+        "without a word.",
+        fix="Add `SupplementaryGroups={groups}` to the unit.",
+        source="ollama/ollama#7723",
+        explains=_NO_GPU,
+    )
+)
+def _service_group(host: Host) -> Iterator[Seen]:
+    for unit in host.units:
+        name = unit.last("User")
+        account = accounts.find(host.tree, name) if name else None
+        if account is None and not unit.is_on("DynamicUser"):
+            continue
+        account = account or _ANYONE
+        added = (
+            unsigned(group) or gid_of(host.tree, group) for group in unit.all("Group") + unit.all("SupplementaryGroups")
+        )
+        if closed := _closed(host, account._replace(gids=account.gids | set(filter(None, added)))):
+            yield Seen(
+                f"{unit.name} runs as {name or 'a dynamic user'}, who cannot open {_listing(host, closed[0])}.",
+                fix=_drop_in(unit, f"SupplementaryGroups={' '.join(_groups(host, closed))}"),
+            )
+
+
+@chapter.add(
+    Rule(
+        id="session-predates-group",
+        title="The login is older than its group membership",
+        cause="A process keeps the groups that it started with.",
+        fix="Log out and in again, and close any shared SSH connection. `newgrp {groups}` serves for one shell.",
+        source="ROCm/ROCT-Thunk-Interface#36",
+        explains=("device-permission", *_NO_GPU),
+    )
+)
+def _session(host: Host) -> Iterator[Seen]:
+    if host.login and os.getuid() == host.login.uid and not _closed(host, host.login):
+        for node in _closed(host, host.login._replace(gids=frozenset([os.getgid(), *os.getgroups()])))[:1]:
+            yield Seen(f"{host.login.name} has joined the group of {_listing(host, node)}, but this session has not.")
+
+
+@chapter.add(
+    Rule(
+        id="device-permission",
+        title="The account cannot open the GPU",
+        cause="/dev/kfd and the render nodes belong to a group, `render` on most hosts and `video` on some, and the "
+        "account is not in it.",
+        fix="Run `sudo usermod -aG {groups} {user!q}`, and log in again. A container needs `{group_add}` instead, or "
+        "under rootless Podman `--group-add keep-groups`.",
+        source="ROCm/rocminfo#34",
+        example="Unable to open /dev/kfd read-write: Permission denied",
+        messages=(
+            rf"{_NODE} (read-write |read/write |for \w{{1,20}} |failed |errno 13 )?permission denied",
+            rf"permission denied {_NODE}",
+            rf"{_NODE} o_rdwr ... eacces",
+            r"is not (a )?member of (the )?(render|video) group",
+            r"missing the following required groups (render|video)",
+            r"add your? user account to the render group",
+        ),
+        explains=_NO_GPU,
+    )
+)
+def _permission(host: Host) -> Iterator[Seen]:
+    if not _closed(host, _ANYONE):
+        return
+    if not host.people:
+        raise NotRun("There is no account to check but root, which can open anything. Name one in `users`.")
+    shut_out = [(account, closed) for account in host.people if (closed := _closed(host, account))]
+    # When nobody was named or is logged in, it is worth a word only if no account at all can use the GPU.
+    known = host.users or host.login
+    for account, closed in shut_out if known or len(shut_out) == len(host.people) else []:
+        groups = _groups(host, closed)
+        command = f"sudo usermod -aG {shlex.quote(','.join(groups))} {shlex.quote(account.name)}"
+        if nameless := [group for group in groups if group.isdecimal()]:
+            command = " && ".join([*(f"sudo groupadd -g {gid} gpu{gid}" for gid in nameless), command])
+        # An administrator of a host whose services have the GPU does not need it too.
+        optional = not known or (not host.users and (host.units or host.containers))
+        yield Seen(
+            f"{account.name} cannot open {', '.join(_listing(host, node) for node in closed[:2])}.",
+            "info" if optional else None,
+            fix="Give the nodes to a group first."
+            if 0 in _gids(host, closed)
+            else f"Run `{command}`, and log in again.",
+        )
+
+
+@chapter.add(
+    Rule(
+        id="service-before-driver",
+        title="The service can start before the driver",
+        severity="info",
+        cause="A server looks for GPUs once. On a boot where it is quicker than amdgpu, it finds none.",
+        fix="Restart it. To cure it for good, add "
+        "`ExecStartPre=/usr/bin/timeout 60 sh -c 'until [ -e /dev/kfd ]; do sleep 1; done'` to {unit}.",
+        source="ollama/ollama#11916",
+        explains=("no-device-found",),
+    )
+)
+def _early(host: Host) -> Iterator[Seen]:
+    for unit in host.foreign_units if host.usable else []:
+        waits = " ".join(word for key in ("After", "Requires", "ExecStartPre") for word in unit.all(key))
+        if not any(sign in waits for sign in ("kfd", "amdgpu", "dri", "udev-settle", "rocminfo", "sleep")):
+            yield Seen(f"{unit.name} does not wait for the GPU.", unit=unit.name)

@@ -1,0 +1,293 @@
+"""The compiler, CMake, and the options of llama.cpp and CTranslate2."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Iterator
+
+from ..._gpu.tree import natural
+from ..host import Host
+from ..paste import Message
+from ..programs import gpu_code
+from ..rule import ROCM, Chapter, NotRun, Rule, Seen
+
+chapter = Chapter("Building")
+
+_HIP_TOOLS = "hipcc|hipconfig|hipvars|rocm"
+_COMPONENT = (
+    r"(?P<component>hip(blaslt|blas-common|blas|rand|cub|sparse|fft|solver)"
+    r"|roc(blas|prim|thrust|rand|wmma|solver|sparse)|miopen|rccl)"
+)
+
+
+def _compiles_hip(host: Host) -> bool:
+    """A host that only runs programs may have the compiler too, but not the headers."""
+    return bool(host.rocm["compiler"]) and host.tree.exists(f"{host.rocm['prefix']}/include/hip/hip_runtime.h")
+
+
+@chapter.add(
+    Rule(
+        id="hipcc-needs-perl",
+        title="hipcc needs Perl",
+        cause="In older releases hipcc and hipconfig are Perl scripts, and minimal images have no Perl or "
+        "only its core.",
+        fix="Run `{install} perl`, or call the compiler itself: `HIPCXX={compiler}`.",
+        source="ROCm/rocm-examples#218",
+        example="/opt/rocm/bin/hipcc: /usr/bin/perl: bad interpreter: No such file or directory",
+        messages=(
+            r"hip(cc|config)(.pl)? ... perl bad interpreter",
+            r"hip(cc|config)(.pl)? (cannot execute )?required file not found",
+            Message(r"perl (command )?not found|env perl no such file|perl is not recognized", near=_HIP_TOOLS),
+            Message(r"can t locate [\w/]{1,40}.pm in inc", near=_HIP_TOOLS),
+            Message(r"/usr/bin/env perl no such file or directory", unless=r"\.pl|make|configure"),
+        ),
+        explains=("rocm-root-wrong",),
+    )
+)
+def _perl(host: Host) -> Iterator[Seen]:
+    if host.rocm["prefix"] and not any(host.tree.exists(f"{folder}/perl") for folder in ("/usr/bin", "/usr/local/bin")):
+        for name in ("hipcc", "hipconfig"):
+            path = f"{host.rocm['prefix']}/bin/{name}"
+            if re.match(r"#!.*perl", host.tree.text(path) or ""):
+                yield Seen(f"{path} is a Perl script, and there is no /usr/bin/perl.")
+
+
+@chapter.add(
+    Rule(
+        id="cxx-headers-missing",
+        title="The compiler finds no C++ headers",
+        cause="ROCm's clang takes the standard library of the newest GCC on the host, and that GCC's C++ part is not "
+        "installed.",
+        fix="Run `{install} {cxx_package}`. `{compiler} -v` names the GCC that it has selected.",
+        source=f"{ROCM}#1843",
+        example="__clang_hip_runtime_wrapper.h:50:10: fatal error: 'cmath' file not found",
+        messages=(
+            r"cmath file not found",
+            r"could not find standard c\+\+ header",
+            Message(
+                r"(cstdlib|cstddef|cstdint|iostream|string|vector|array|limits|new) file not found", near="hip|rocm"
+            ),
+            Message(r"(unable to find library|cannot find) -lstdc\+\+", near="hip|rocm"),
+        ),
+    )
+)
+def _headers(host: Host) -> Iterator[Seen]:
+    found = [path.split("/")[-2] for path in host.tree.glob("/usr/lib/gcc", "*/*/crtbegin.o")]
+    newest = max(found, key=natural, default=None)
+    if newest and _compiles_hip(host) and not host.tree.exists(f"/usr/include/c++/{newest}/cmath"):
+        values = {} if host.uses_rpm else {"cxx_package": shlex.quote(f"libstdc++-{newest}-dev")}
+        yield Seen(f"The newest GCC is {newest}, and /usr/include/c++/{newest} has no headers.", None, "", **values)
+
+
+@chapter.add(
+    Rule(
+        id="device-library-not-found",
+        title="The compiler finds no device library",
+        cause="The folder of ROCm's bitcode differs between AMD's packages, tarballs and distributions, and "
+        "`ROCM_PATH` makes clang look in only one place.",
+        fix="Set `HIP_DEVICE_LIB_PATH={device_libs}`. If no `ocml.bc` is on the host, install `rocm-device-libs`.",
+        source=f"{ROCM}#5773",
+        example="clang++: error: cannot find ROCm device library; provide its path via '--rocm-path'",
+        messages=(r"cannot find rocm device library", r"(oclc_\w{1,30}|ocml|ockl).bc (not found|no such file)"),
+    )
+)
+def _device_library(host: Host) -> Iterator[Seen]:
+    if not _compiles_hip(host):
+        return
+    rocm, environment = host.rocm, host.login_environment
+    given, root = environment.get("HIP_DEVICE_LIB_PATH"), environment.get("ROCM_PATH")
+    if given and given.is_literal and not any(host.tree.exists(f"{one}/ocml.bc") for one in given.value.split(":")):
+        yield Seen(f"{given} has no ocml.bc.", fix=given.removal() if rocm["device_libs"] else "")
+    elif not given and not rocm["device_libs"]:
+        yield Seen(f"ROCm in {rocm['prefix']} has a compiler, but no ocml.bc.")
+    elif not given and root and root.value.rstrip("/") == "/usr" and "/llvm-" in str(rocm["compiler"]):
+        fix = f"{root.removal()} Or set `HIP_DEVICE_LIB_PATH={rocm['device_libs']}` too."
+        yield Seen(f"{root} turns Debian's clang away from {rocm['device_libs']}.", fix=fix)
+
+
+@chapter.add(
+    Rule(
+        id="rocm-root-wrong",
+        title="The build looks for ROCm in the wrong place",
+        severity="warning",
+        cause="Builds read `ROCM_PATH`, not `HIP_PATH`. Without it they take /opt/rocm if that exists at all, even as "
+        "an empty leftover.",
+        fix="Set `ROCM_PATH={prefix}` and `CMAKE_PREFIX_PATH={prefix}`, and build in a clean folder. If HIP's "
+        "development files are missing, add `hip_dev` to `rocm_components`.",
+        source="ggml-org/llama.cpp#26060",
+        example='Could not find a package configuration file provided by "hip" with any of the following names:',
+        messages=(
+            r"configuration file provided by (hip|hip-lang|amddevicelibs|amd_comgr|hsa-runtime64|rocm)"
+            r"(?!blas|rand|cub|sparse|fft|solver)",
+            r"failed to find rocm root directory",
+            r"does not contain the hip runtime cmake package",
+            r"could not find hip (missing|found)",
+            r"cannot find hip runtime",
+            r"hip/hip_runtime(_api)?.h (file not found|no such file)",
+            r"no cmake_hip_compiler could be found",
+            r"cannot find -lamdhip64",
+        ),
+    )
+)
+def _root(host: Host) -> Iterator[Seen]:
+    rocm, tree = host.rocm, host.tree
+    if not rocm["prefix"]:
+        return
+    for setting in filter(None, map(host.login_environment.get, ("ROCM_PATH", "HIP_PATH"))):
+        if setting.is_literal and setting.value and not tree.glob(setting.value, "lib*"):
+            yield Seen(f"{setting} holds no ROCm.", fix=f"{setting.removal()} ROCm is in {rocm['prefix']}.")
+    leftover = all(one["layout"] == "distro" for one in rocm["installations"]) and tree.exists("/opt/rocm")
+    if leftover and tree.resolve("/opt/rocm") != "/usr" and "ROCM_PATH" not in host.login_environment:
+        yield Seen(
+            "/opt/rocm holds no ROCm, and hides the distribution's under /usr.",
+            fix="Run `sudo mv /opt/rocm /opt/old-rocm`, and build in a clean folder.",
+        )
+
+
+chapter.add(
+    Rule(
+        id="component-missing",
+        title="A ROCm library's development files are missing",
+        cause="llama.cpp needs hipBLAS and rocBLAS. CTranslate2 also needs hipRAND, rocPRIM, rocThrust and hipCUB.",
+        fix="Install the development package of {component}, or add its component to `rocm_components`. If it is "
+        "installed, set `CMAKE_PREFIX_PATH={prefix}`.",
+        source="OpenNMT/CTranslate2#1072",
+        example='Could not find a package configuration file provided by "hipblas" with any of the following names:',
+        messages=(
+            rf"configuration file provided by {_COMPONENT}",
+            rf"{_COMPONENT}[\w-]{{0,12}}.h(pp)? (file not found|no such file)",
+        ),
+    )
+)
+
+chapter.add(
+    Rule(
+        id="build-target-wrong",
+        title="The build has no target, or one that the compiler does not know",
+        cause="The name is misspelt or newer than the compiler, or none was given and the build host has "
+        "no GPU to ask.",
+        fix='Pass `-DGPU_TARGETS="{targets}" -DCMAKE_HIP_ARCHITECTURES="{targets}"`. For the roles, set '
+        "`gfxfleet_gfx_targets`. A new GPU needs a new ROCm.",
+        source="ggml-org/llama.cpp#4762",
+        example="clang++: error: invalid target ID 'gxf1032'; format is a processor name",
+        messages=(
+            r"invalid target id ... format is a processor name",
+            r"unsupported hip gpu architecture",
+            r"failed to find a default hip architecture",
+            r"cannot determine (amdgcn|amdgpu|hip) (gpu )?architecture",
+            r"hip_architectures is empty for target",
+        ),
+    )
+)
+
+chapter.add(
+    Rule(
+        id="compiler-not-hip",
+        title="HIP code was given to a compiler that does not know it",
+        cause="CMake chose GCC for files that need ROCm's clang. CTranslate2 compiles even its plain C++ as HIP.",
+        fix="Configure a clean folder with `-DCMAKE_CXX_COMPILER={compiler} -DCMAKE_HIP_COMPILER={compiler}`.",
+        source="https://github.com/OpenNMT/CTranslate2/blob/v4.8.1/docker/Dockerfile_rocm",
+        example="c++: error: language hip not recognized",
+        messages=(
+            r"language hip not recognized",
+            r"unrecognized command-? ?line option --(offload-arch|hip-link|cuda-gpu-arch=gfx)",
+            r"cmake_hip_compiler is set to the hipcc wrapper",
+        ),
+    )
+)
+
+
+@chapter.add(
+    Rule(
+        id="cpu-only-build",
+        title="The program was built without HIP",
+        cause="CMake ignores an option that has been renamed, such as `LLAMA_HIPBLAS` or `GGML_HIPBLAS`, and the build "
+        "succeeds for the CPU alone.",
+        fix='Build llama.cpp in a clean folder with `-DGGML_HIP=ON -DGPU_TARGETS="{targets}"`, or use the '
+        "role `llama_cpp`.",
+        source="ggml-org/llama.cpp#15245",
+        example="Manually-specified variables were not used by the project:\n\n    LLAMA_HIPBLAS",
+        messages=(
+            r"variables were not used by the project .{0,200}?(llama|ggml|whisper|sd)_(use_)?(hip(?!_)|rocm)",
+            r"manually-specified variables were not used by the project(?![a-z0-9]{1,30}_)",
+            r"(llama|ggml)_hipblas is deprecated",
+            Message(r"no usable gpu found", unless="failed to initialize rocm|loaded rocm backend"),
+            r"not compiled with gpu offload support",
+        ),
+    )
+)
+def _cpu_only(host: Host) -> Iterator[Seen]:
+    for program in (program for program in host.programs if program.given):
+        if not (host.tree.text(program.path) or "").startswith("\x7fELF"):
+            raise NotRun(f"{program.path} is not a compiled program. Name the one that it starts.")
+        if not program.uses_hip and not gpu_code(host.tree, program.files):
+            yield Seen(f"{program.path} neither links to HIP nor holds GPU code.")
+
+
+chapter.add(
+    Rule(
+        id="rocwmma-does-not-compile",
+        title="rocWMMA flash attention does not compile",
+        cause="Some pairs of rocWMMA and GPU fail: gfx1201 with ROCm 6.4, and CDNA with rocWMMA 2.0.0. llama.cpp has "
+        "since dropped the option.",
+        fix="Build with `-DGGML_HIP_ROCWMMA_FATTN=OFF`.",
+        source="ggml-org/llama.cpp#13110",
+        example="/opt/rocm/include/rocwmma/internal/config.hpp:131:1: error: static assertion failed",
+        messages=(
+            r"rocwmma/[\w./-]{1,80}? (fatal )?error",
+            r"fattn-wmma-f16.cuh? \d+ (fatal )?error",
+            r"fattn-wmma-f16.cu.o error \d",
+            r"failed <path>fattn-wmma-f16.cu.o",
+        ),
+    )
+)
+
+chapter.add(
+    Rule(
+        id="ctranslate2-intel-defaults",
+        title="CTranslate2 is looking for Intel's libraries",
+        cause="MKL and Intel's OpenMP are its defaults.",
+        fix="Configure with `-DWITH_MKL=OFF -DWITH_DNNL=ON -DOPENMP_RUNTIME=COMP`, or use the role `ctranslate2`.",
+        source="OpenNMT/CTranslate2#1703",
+        example="Intel OpenMP runtime libiomp5 not found",
+        messages=(r"libiomp5 not found", r"mkl (include|library) directory not found"),
+    )
+)
+
+chapter.add(
+    Rule(
+        id="ctranslate2-needs-rocm7",
+        title="CTranslate2 uses interfaces that ROCm 6 lacks",
+        cause="It is written for hipBLAS 3, and for a HIP that has `__syncwarp`.",
+        fix="Build it against ROCm 7 (`rocm_version`), or use the role `ctranslate2`, which supplies both.",
+        source="OpenNMT/CTranslate2#1989",
+        example="error: no matching function for call to 'hipblasGemmEx'",
+        messages=(r"no matching function for call to hipblasgemm\w{0,20}ex", r"undeclared identifier __syncwarp"),
+    )
+)
+
+chapter.add(
+    Rule(
+        id="cmake-4-refuses-submodule",
+        title="CMake 4 refuses one of CTranslate2's submodules",
+        cause="cpu_features asks for compatibility with a CMake older than 3.5.",
+        fix="Configure with `-DCMAKE_POLICY_VERSION_MINIMUM=3.5`.",
+        source="https://cmake.org/cmake/help/latest/variable/CMAKE_POLICY_VERSION_MINIMUM.html",
+        example="CMake Error at third_party/cpu_features/CMakeLists.txt:1 (cmake_minimum_required):\n"
+        "  Compatibility with CMake < 3.5 has been removed from CMake.",
+        messages=(Message(r"compatibility with cmake 3.5 has been removed", near="third_party/|ctranslate2"),),
+    )
+)
+
+chapter.add(
+    Rule(
+        id="compiler-killed",
+        title="The HIP compiler was killed",
+        cause="The host ran out of memory. Each parallel compile of GPU kernels can take gigabytes.",
+        fix="Build with fewer jobs (`cmake --build build -j 2`), or for fewer targets.",
+        source="https://docs.kernel.org/admin-guide/mm/concepts.html#oom-killer",
+        example="FAILED: ggml/src/ggml-hip/mmq.cu.o\nclang++: error: unable to execute command: Killed",
+        messages=(Message(r"unable to execute command killed", near="hip|rocm|amdgcn|gfx"),),
+    )
+)

@@ -1,0 +1,263 @@
+"""Repositories, packages, and the libraries that they install."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Iterator
+
+from .. import repositories
+from ..host import Host, release
+from ..paste import Message
+from ..programs import ROCM_LIBRARY
+from ..rule import ROCM, Chapter, Rule, Seen
+
+chapter = Chapter("Packages")
+
+_AMD_HOST = r"(repo.radeon.com|repo.amd.com)"
+_AMD_KEY = r"(9386b48a1a693c5c|0701eac4d5e02107)"
+_PACKAGE = r"(rocm|rocminfo|hip|hsa-|roc(blas|fft|rand|solver|sparse)|comgr|openmp-extras|amdgpu|miopen)"
+_SYMBOL = r"(hsa_|rocblas_|rocsolver_|rocsparse_|hipblas|hip[a-z_]|amd_comgr_|miopen|rsmi_|amdsmi_|__hip)"
+#: Names that both AMD's classic repository and the distributions use.
+_SHARED_NAMES = ("hipcc", "rocm-cmake", "rocm-device-libs", "rocminfo")
+#: AMD puts the release into each version, as 60402 for 6.4.2.
+_AMD_STAMP = re.compile(r"\.([4-7])0(\d)0(\d)\b")
+#: The releases that each suite of AMD's classic repository is built for.
+_SUITES = {"jammy": ("jammy", "bookworm"), "noble": ("noble", "trixie"), "focal": ("focal",), "xenial": ("xenial",)}
+
+
+@chapter.add(
+    Rule(
+        id="repository-key",
+        title="AMD's repository has no valid key",
+        cause="Its signing key is missing, has expired or is stored in the wrong form. Until that is mended, every "
+        "`apt update` fails.",
+        fix="Run `curl -fsSL {key_url} | gpg --dearmor | sudo tee {keyring!q} >/dev/null`. The role `rocm` writes the "
+        "source and checks the key's fingerprint.",
+        source=f"{ROCM}#1538",
+        example="The following signatures were invalid: EXPKEYSIG 9386B48A1A693C5C James Adrian Edwards",
+        messages=(
+            rf"(expkeysig|no_pubkey|badsig|missing key|signing key on) [0-9a-f]{{0,24}}?{_AMD_KEY}",
+            rf"{_AMD_HOST}/.{{0,60}}?release (is not signed|the following signatures|sub-process)",
+            Message(r"gpg check failed", near=_AMD_HOST),
+        ),
+    )
+)
+def _key(host: Host) -> Iterator[Seen]:
+    for source in repositories.apt_sources(host.tree):
+        if source.keyring and (problem := repositories.key_problem(host.tree, source.keyring)):
+            keyring = re.sub(r"\.asc$", ".gpg", source.keyring)
+            yield Seen(
+                f"{source.path} names {source.keyring}, which {problem}.", keyring=keyring, key_url=source.key_url
+            )
+
+
+@chapter.add(
+    Rule(
+        id="repository-gone",
+        title="AMD's repository has no such release",
+        cause="The source names a version or a suite that AMD does not publish. An address without a version changes "
+        "under a host, and there are suites only for Ubuntu's LTS releases.",
+        fix="Correct or remove the source in /etc/apt/sources.list.d, or let the role `rocm` write it from "
+        "`rocm_version`.",
+        source=f"{ROCM}#1736",
+        example="E: The repository 'https://repo.radeon.com/rocm/apt/debian xenial Release' does not have "
+        "a Release file.",
+        messages=(
+            rf"{_AMD_HOST}/.{{0,60}}?release (does not have|no longer has) a release file",
+            rf"{_AMD_HOST}/(?:(?!http).){{0,120}}?404 not found",
+            rf"status code 404 for https? //{_AMD_HOST}",
+            Message(r"does not have a release file", unless="repository|http"),
+        ),
+    )
+)
+def _gone(host: Host) -> Iterator[Seen]:
+    for source in repositories.apt_sources(host.tree):
+        if source.uri.endswith("/apt/debian"):
+            yield Seen(f"{source.path} names {source.uri}, which has no version.", "warning")
+        elif "/rocm/apt/" in source.uri and source.suite not in (*_SUITES, "ubuntu"):
+            yield Seen(f"{source.path} names the suite {source.suite}.", "warning")
+
+
+@chapter.add(
+    Rule(
+        id="wrong-distribution",
+        title="The packages are for another distribution release",
+        severity="warning",
+        cause="AMD builds for a few LTS releases, and its tools need libraries that others no longer ship. Its "
+        "instructions for RHEL do not fit Fedora.",
+        fix="Use the distribution's own ROCm with `rocm_source: distro`, or a release of AMD's that lists this system "
+        "with `rocm_version`. For the linker alone, installing the old library is enough.",
+        source=f"{ROCM}#6194",
+        example="lld: error while loading shared libraries: libxml2.so.2: cannot open shared object file",
+        messages=(
+            r"lld error while loading shared libraries lib(?!hip|amd|hsa|roc)",
+            r"fedora-release.{0,100}?conflicts with.{0,40}?epel-release",
+            r"epel-release.{0,100}?conflicts with.{0,40}?fedora-release",
+            Message(r"depends lib(stdc\+\+|gcc)-\d+-dev but it is not installable", near=_PACKAGE),
+            Message(r"depends (lib)?python3[\d.]* but it is not installable", near="rocm-gdb"),
+            Message(r"unsupported os /etc/os-release id", near="amdgpu"),
+        ),
+    )
+)
+def _distribution(host: Host) -> Iterator[Seen]:
+    system = host.system
+    codename = system.get("UBUNTU_CODENAME") or system.get("VERSION_CODENAME")
+    for source in repositories.apt_sources(host.tree) if system.get("ID") in ("ubuntu", "debian") else []:
+        if codename and codename not in _SUITES.get(source.suite, [codename]):
+            yield Seen(f"{source.path} names the suite {source.suite}, and this host runs {codename}.")
+    for path in host.tree.glob("/etc/yum.repos.d", "*.repo") if system.get("ID") == "fedora" else []:
+        text = host.tree.text(path) or ""
+        if re.search(r"^baseurl.*repo\.radeon\.com/", text, re.MULTILINE) and not re.search(r"enabled\s*=\s*0", text):
+            yield Seen(f"{path} adds AMD's repository for RHEL to Fedora.")
+    if compiler := host.rocm["compiler"]:
+        linker = f"{compiler.rpartition('/')[0]}/lld"
+        for library in host.loader.load(linker, host.login_environment).missing:
+            yield Seen(f"{linker} needs {library}, which this host lacks.", "error")
+
+
+@chapter.add(
+    Rule(
+        id="package-clash",
+        title="The distribution's ROCm packages outrank AMD's",
+        severity="warning",
+        cause="Both use the names rocminfo, hipcc and rocm-cmake. The distribution's version numbers are higher, but "
+        "AMD's packages demand their own.",
+        fix="Run `sudo apt-get remove {clashing}`, then install AMD's packages under their versioned names, such as "
+        "`rocm-hip-runtime7.2.4`. The role `rocm` does both with `rocm_migrate: true`.",
+        source=f"{ROCM}#1899",
+        example="rocm-hip-runtime : Depends: rocminfo (= 1.0.0.60200-66~24.04) but 5.7.1-3build1 is to be installed",
+        messages=(
+            rf"depends {_PACKAGE}[a-z-]{{0,20}} = [\w.+-]{{1,40}}? but [\w.+-]{{1,30}}? is (to be )?installed",
+            r"depends (rocminfo|hipcc|rocm-cmake) = ... but none of the choices are installable",
+            r"(rocminfo|hipcc|rocm-cmake) amd64 = ... is (not )?selected for install",
+        ),
+        explains=("mixed-installations",),
+    )
+)
+def _clash(host: Host) -> Iterator[Seen]:
+    if any("/rocm/apt/" in source.uri for source in repositories.apt_sources(host.tree)):
+        installed = host.debian_packages
+        theirs = [name for name in _SHARED_NAMES if name in installed and not _AMD_STAMP.search(installed[name])]
+        for name in theirs:
+            yield Seen(
+                f"{name} {installed[name]} is the distribution's, beside AMD's repository.", clashing=" ".join(theirs)
+            )
+
+
+@chapter.add(
+    Rule(
+        id="mixed-installations",
+        title="Two ROCm releases are mixed",
+        severity="warning",
+        cause="Headers or libraries of one release are used with those of another: the distribution's beside AMD's, a "
+        "half-finished upgrade, or a wheel that was built for another ROCm.",
+        fix="Keep one release: upgrade all of ROCm's packages together, remove the distribution's `libamdhip64-dev`, "
+        "and rebuild or reinstall the program for it.",
+        source="ggml-org/llama.cpp#16320",
+        example="libhipblas.so.2: undefined symbol: rocblas_sgbmv_64",
+        messages=(
+            rf"undefined symbol {_SYMBOL}",
+            r"undefined reference to \w{1,60}?(rocr_1|hip_\d)",
+            r"version (hip_\d[\d.]*|rocr_1|amd_comgr_[\d.]+) not (found|defined)",
+            r"librocprofiler-register.so[\d.]* cannot open shared object",
+            Message(r"/usr/include/hip/[\w./]{1,80} (fatal )?error", near="/opt/rocm"),
+        ),
+        explains=("library-not-found",),
+    )
+)
+def _mixed(host: Host) -> Iterator[Seen]:
+    rocm, tree = host.rocm, host.tree
+    if rocm["layout"] in (None, "distro"):
+        return
+    if tree.exists("/usr/include/hip/hip_runtime.h") and tree.resolve("/usr/include/hip").startswith("/usr/"):
+        package = "rocm-hip-devel" if host.uses_rpm else "libamdhip64-dev"
+        yield Seen(
+            f"The distribution's headers in /usr/include/hip shadow those of ROCm {rocm['version']} in "
+            f"{rocm['prefix']}.",
+            fix=f"Run `sudo {'dnf' if host.uses_rpm else 'apt-get'} remove {package}`, and build in a clean folder.",
+        )
+    stamps = {
+        ".".join(stamp.groups()): name
+        for name, version in host.debian_packages.items()
+        # A versioned name belongs to a release that is installed side by side, and the driver has its own.
+        if (stamp := _AMD_STAMP.search(version)) and re.match(_PACKAGE, name) and not re.search(r"\d\.\d|amdgpu", name)
+    }
+    if len(stamps) > 1:
+        yield Seen(f"{', and '.join(f'{name} is of ROCm {version}' for version, name in sorted(stamps.items()))}.")
+
+
+@chapter.add(
+    Rule(
+        id="rocm-too-old",
+        title="ROCm is too old",
+        severity="warning",
+        cause="llama.cpp needs HIP 6.1, and its newest revisions 6.3. Ubuntu 24.04 and Debian 13 ship 5.7.",
+        fix="Install AMD's packages with `rocm_source: amd`, or move to a newer distribution.",
+        source="ggml-org/llama.cpp#15296",
+        example="At least ROCM/HIP V6.1 is required",
+        messages=(
+            r"at least rocm/hip v?[\d.]+ is required",
+            r"requires rocm (version )?[\d.]+ or (later|newer|higher)",
+        ),
+    )
+)
+def _old(host: Host) -> Iterator[Seen]:
+    if () < release(host.rocm["version"]) < (6, 1):
+        yield Seen(f"ROCm in {host.rocm['prefix']} is {host.rocm['version']}.")
+
+
+@chapter.add(
+    Rule(
+        id="rocm-not-installed",
+        title="ROCm is not installed, or not on the PATH",
+        severity="info",
+        cause="Programs on the host need it. A container or a PyTorch wheel brings its own.",
+        fix="Run `ansible-playbook gfxfleet.rocm.site`, or the role `rocm`. If it is installed, add its `bin` folder "
+        "to `PATH`.",
+        source=f"{ROCM}#1753",
+        example="bash: rocminfo: command not found",
+        messages=(
+            r"(rocminfo|hipcc|hipconfig|rocm-smi|amd-smi) (command )?not found",
+            r"command not found (rocminfo|hipcc|hipconfig|rocm-smi|amd-smi)",
+            r"bin/(rocminfo|hipcc|hipconfig) no such file or directory",
+            r"no compatible rocm library found",
+        ),
+        explains=("library-not-found", "rocm-root-wrong"),
+    )
+)
+def _absent(host: Host) -> Iterator[Seen]:
+    if host.usable and not host.rocm["version"]:
+        yield Seen("There is no HIP runtime under /opt or /usr.")
+
+
+@chapter.add(
+    Rule(
+        id="library-not-found",
+        title="A program cannot find ROCm's libraries",
+        cause="They are off the loader's path, as they are from ROCm 7.14 on, or the program was built for a release "
+        "whose libraries have other major versions.",
+        fix="Set `LD_LIBRARY_PATH={library_dirs}` for the program. If that folder lacks the very version "
+        "that is named, "
+        "install the component or rebuild the program for this ROCm.",
+        source="ggml-org/llama.cpp#25807",
+        example="error while loading shared libraries: libhipblas.so.3: cannot open shared object file",
+        messages=(
+            rf"{ROCM_LIBRARY}[\w-]{{0,30}}.so[\d.]* (cannot open shared object|=? ?not found|no such file)",
+            r"libggml-hip.so[\d.]* cannot open shared object",
+        ),
+        explains=("no-device-found",),
+    )
+)
+def _libraries(host: Host) -> Iterator[Seen]:
+    for program in host.programs:
+        for library, user in program.missing.items():
+            if not re.match(ROCM_LIBRARY, library, re.IGNORECASE):
+                continue
+            folders = [folder for one in host.rocm["installations"] for folder in one["library_dirs"]]
+            if having := [folder for folder in folders if host.tree.exists(f"{folder}/{library}")]:
+                command = f"echo {shlex.quote(having[0])} | sudo tee -a /etc/ld.so.conf.d/rocm.conf && sudo ldconfig"
+                fix = f"Run `{command}`, or set `LD_LIBRARY_PATH={having[0]}` for the program alone."
+            else:
+                fix = f"No ROCm here has {library}. Install the release that {user} was built for, or rebuild it."
+            yield Seen(f"{user} needs {library}, which the loader cannot find.", fix=fix)
