@@ -28,7 +28,8 @@ def ensure(name):
     text = (FILES / f"{name}.Containerfile").read_text()
     parent = ensure(parent or re.search(r"^ARG PARENT=(\S+)", text, re.M)[1])
     copied = [path.read_bytes() for path in sorted(FILES.iterdir()) if path.is_file() and f" {path.name} " in text]
-    tag = f"localhost/gfxfleet-lab-{name}:{hashlib.sha256(b''.join([(parent + text).encode(), *copied])).hexdigest()[:12]}"
+    digest = hashlib.sha256(b"".join([(parent + text).encode(), *copied])).hexdigest()
+    tag = f"localhost/gfxfleet-lab-{name}:{digest[:12]}"
     with lock(f"image-{name}"), tempfile.TemporaryDirectory() as context:
         if not podman("images", "--quiet", tag):
             print(f"lab: building {tag}", flush=True)

@@ -24,6 +24,7 @@ from .hosts import Container, Spec
 from .podman import podman
 
 TOOLS = Path(sys.executable).parent
+SSH_OPTIONS = "-o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -o IdentitiesOnly=yes"
 
 
 @dataclass
@@ -101,7 +102,7 @@ class Lab:
             "ansible_host": "127.0.0.1",
             "ansible_user": "operator",
             "ansible_ssh_private_key_file": str(self.state / "key"),
-            "ansible_ssh_common_args": "-o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -o IdentitiesOnly=yes",
+            "ansible_ssh_common_args": SSH_OPTIONS,
             "gfxfleet_cache_dir": str(self.state / "controller-cache"),
         }
         hosts = {host: {**shared, "ansible_port": self.container(host).port(22)} for host in self.variables}
