@@ -1,7 +1,19 @@
 ---
+# No Python module runs on Windows, so this must be told from the connection alone.
+- name: Refuse Windows
+  ansible.builtin.fail:
+    msg: "{{ __gfxfleet_linux_only }} This host is reached as Windows. A Linux distribution under WSL2 can be a host."
+  when: >-
+    ansible_connection | default('') is search('winrm|psrp') or ansible_shell_type | default('') is search('powershell|cmd')
+
 - name: Read the platform
   ansible.builtin.setup:
     gather_subset: ["!all"]
+
+- name: Refuse other systems
+  ansible.builtin.fail:
+    msg: "{{ __gfxfleet_linux_only }} This host runs {{ ansible_facts.system }}."
+  when: ansible_facts.system != 'Linux'
 
 - name: Detect the GPUs
   gfxfleet.rocm.gpu_facts:

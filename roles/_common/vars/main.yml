@@ -1,3 +1,23 @@
 ---
 # For `environment:` on any task that reaches the network.
 __gfxfleet_network_environment: "{{ gfxfleet_proxy | gfxfleet.rocm._network_environment(gfxfleet_no_proxy, gfxfleet_ca_file) }}"
+
+# For the collection's action plugins.
+__gfxfleet_shared:
+  network: "{{ __gfxfleet_network_environment }}"
+  fetch_on: "{{ gfxfleet_fetch_on }}"
+  cache_dir: "{{ gfxfleet_cache_dir }}"
+  reconnect_seconds: "{{ gfxfleet_reconnect_seconds }}"
+  drain_seconds: "{{ gfxfleet_drain_seconds }}"
+  min_speed_ratio: "{{ gfxfleet_min_speed_ratio }}"
+  gpus: "{{ gfxfleet_gpus }}"
+  gfx_targets: "{{ gfxfleet_gfx_targets }}"
+  hsa_override: "{{ gfxfleet_hsa_override }}"
+  hub:
+    endpoint: "{{ gfxfleet_hf_endpoint }}"
+    token: "{{ gfxfleet_hf_token }}"
+
+__gfxfleet_plan: >-
+  {{ ansible_facts.amdgpu | gfxfleet.rocm.gpu_plan(ansible_facts.rocm, gfxfleet_gpus, gfxfleet_gfx_targets, gfxfleet_hsa_override) }}
+
+__gfxfleet_linux_only: gfxfleet.rocm provisions Linux, namely Fedora, Ubuntu, Debian and their derivatives.

@@ -1,0 +1,81 @@
+"""One commit of a git repository, with chosen submodules, as a tar file."""
+
+from __future__ import annotations
+
+import os
+import re
+import tarfile
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from urllib.parse import urljoin
+
+from .._errors import FleetError
+from .._system import attempt
+
+COMMIT = re.compile(r"[0-9a-f]{40}")
+
+
+def resolve(url: str, ref: str) -> str:
+    """The commit that a tag, a branch or a full name such as refs/pull/1/head stands for now."""
+    rows = _git(None, "ls-remote", "--", url, ref, f"{ref}^{{}}").splitlines()
+    known = {name: commit for commit, name in map(str.split, rows)}
+    for name in (f"refs/tags/{ref}", f"refs/heads/{ref}", f"refs/{ref}", ref):
+        if commit := known.get(f"{name}^{{}}") or known.get(name):
+            return commit
+    hint = " A commit must be given with all its 40 digits." if re.fullmatch(r"[0-9a-fA-F]{6,39}", ref) else ""
+    raise FleetError(f"{_hidden(url)} has no tag or branch {ref!r}.{hint}")
+
+
+def export(url: str, commit: str, submodules: Mapping[str, str], archive: Path) -> None:
+    """`submodules` maps each wanted path to its mirror, or to "" for the address in .gitmodules."""
+    with tempfile.TemporaryDirectory(dir=archive.parent, prefix=".git-") as scratch, tarfile.open(archive, "w") as tar:
+        repository = Path(scratch)
+        _git(repository, "init", "--bare", "--quiet", "--template=")
+        (repository / "info").mkdir(exist_ok=True)
+        (repository / "info/attributes").write_text("* -export-ignore -export-subst\n")
+        _add(tar, repository, url, commit, "content/")
+        for path, mirror in submodules.items():
+            entry = _git(repository, "ls-tree", commit, "--", path).split()
+            if entry[1:2] == ["commit"]:  # In another revision it may be a plain folder, or gone.
+                address = mirror or _declared(repository, url, commit, path)
+                _add(tar, repository, address, entry[2], f"content/{path}/")
+
+
+def _add(tar: tarfile.TarFile, repository: Path, url: str, commit: str, prefix: str) -> None:
+    try:
+        _git(repository, "fetch", "--quiet", "--depth=1", "--", url, commit)
+    except FleetError:  # Some servers give out only what a branch or tag points at.
+        _git(repository, "fetch", "--quiet", "--update-shallow", "--", url, "+refs/*:refs/fetched/*")
+    if attempt("git", f"--git-dir={repository}", "cat-file", "-e", f"{commit}^{{commit}}").returncode:
+        raise FleetError(f"{_hidden(url)} has no commit {commit}.")
+    _git(repository, "archive", f"--prefix={prefix}", f"--output={repository / 'part.tar'}", commit)
+    with tarfile.open(repository / "part.tar") as part:
+        for entry in part:
+            tar.addfile(entry, part.extractfile(entry) if entry.isfile() else None)
+
+
+def _declared(repository: Path, url: str, commit: str, path: str) -> str:
+    rows = _git(repository, "config", f"--blob={commit}:.gitmodules", "--list").splitlines()
+    settings = {name: value for name, _, value in (row.partition("=") for row in rows)}
+    for name, value in settings.items():
+        if name.endswith(".path") and value == path:
+            address = settings[f"{name.removesuffix('.path')}.url"]
+            return urljoin(f"{url.rstrip('/')}/", address) if address.startswith(("./", "../")) else address
+    raise FleetError(f".gitmodules in {_hidden(url)} gives no address for {path}. Name a mirror for it.")
+
+
+def _git(repository: Path | None, *words: str) -> str:
+    # A mirror on this machine seldom belongs to root, and git takes that exception only from a file.
+    with tempfile.NamedTemporaryFile("w") as settings:
+        settings.write("[include]\npath = /etc/gitconfig\n[safe]\ndirectory = *\n")
+        settings.flush()
+        environment = {**os.environ, "GIT_TERMINAL_PROMPT": "0", "GIT_CONFIG_SYSTEM": settings.name}
+        done = attempt("git", *([f"--git-dir={repository}"] if repository else []), *words, env=environment, cwd="/")
+    if done.returncode:
+        raise FleetError(_hidden(f"git {words[0]} failed: {done.stderr.strip()[-1500:]}"))
+    return done.stdout
+
+
+def _hidden(text: str) -> str:
+    return re.sub(r"(?<=://)[^/@\s]+@", "", text)

@@ -1,0 +1,91 @@
+"""The files of a model that has not been fetched: name, size, and for a download its address and checksum."""
+
+from __future__ import annotations
+
+import difflib
+import json
+import os
+from fnmatch import fnmatch
+from http.client import HTTPException
+from pathlib import Path, PurePosixPath
+from typing import Any
+from urllib.parse import quote, unquote
+
+from .._errors import FleetError
+from .._fetch import http
+from .._values import Json
+from .spec import MAX_FILES, parts
+
+
+def remote(spec: Json) -> list[Json]:
+    if "hf_repo" in spec:
+        return _hub(spec)
+    return [
+        {"name": _base_name(url), "size": http.length(url, spec["token"]), "url": url, "checksum": checksum}
+        for url, checksum in zip(parts(spec["url"]), spec["sha256"])
+    ]
+
+
+def local(spec: Json, path: Path) -> dict[str, Path]:
+    """The real files behind a path and its links, by the names that the program expects."""
+    if not path.exists():
+        raise FleetError(f"{spec['variable']}: {path} {'is a broken link' if path.is_symlink() else 'does not exist'}.")
+    if path.is_dir() != bool(spec["patterns"]):
+        raise FleetError(f"{spec['variable']}: {path} must be a {'folder' if spec['patterns'] else 'GGUF file'}.")
+    if path.is_dir():
+        named = {one.name: one for one in sorted(path.iterdir()) if one.is_file() and _wanted(spec, one.name)}
+    else:
+        named = {name: path.with_name(name) for name in parts(path.name)}
+    if missing := [one for one in named.values() if not one.is_file()]:
+        raise FleetError(f"{spec['variable']}: the split model lacks its part {missing[0]}.")
+    _count(spec, len(named), str(path))
+    return {name: one.resolve() for name, one in named.items()}
+
+
+def _hub(spec: Json) -> list[Json]:
+    repository, endpoint = spec["hf_repo"], spec["endpoint"].rstrip("/")
+    found = _ask(spec, f"{endpoint}/api/models/{repository}/revision/{quote(spec['revision'], safe='')}?blobs=true")
+    known = {file["rfilename"]: file for file in found["siblings"]}
+    names = parts(spec["hf_file"]) if spec["hf_file"] else [n for n in known if "/" not in n and _wanted(spec, n)]
+    if missing := [name for name in names if name not in known]:
+        nearest = difflib.get_close_matches(missing[0], [name for name in known if name.endswith(".gguf")], 3, 0)
+        hint = f"The nearest are {', '.join(nearest)}." if nearest else "It has no GGUF file at all."
+        raise FleetError(f"{spec['variable']}: {repository} has no file {missing[0]}. {hint}")
+    _count(spec, len(names), repository)
+    return [
+        {
+            "name": PurePosixPath(name).name,
+            "size": known[name]["size"],
+            "url": f"{endpoint}/{repository}/resolve/{found['sha']}/{quote(name)}",
+            "checksum": given or (known[name].get("lfs") or {}).get("sha256") or known[name]["blobId"],
+        }
+        for name, given in zip(names, spec["sha256"] or [""] * len(names))
+    ]
+
+
+def _ask(spec: Json, url: str) -> Any:
+    try:
+        with http.get(url, spec["token"]) as response:
+            return json.load(response)
+    except http.Refused as refusal:
+        raise FleetError(
+            f"{spec['variable']}: Hugging Face answered HTTP {refusal.status} for {spec['hf_repo']} at revision "
+            f"{spec['revision']}. Check both; a private or gated model also needs gfxfleet_hf_token."
+        ) from refusal
+    except (OSError, HTTPException, ValueError) as error:
+        raise http.unreachable(url, error) from error
+
+
+def _wanted(spec: Json, name: str) -> bool:
+    return any(fnmatch(name, pattern) for pattern in spec["patterns"])
+
+
+def _count(spec: Json, count: int, place: str) -> None:
+    if not count:
+        raise FleetError(f"{spec['variable']}: {place} has none of {', '.join(spec['patterns'])}.")
+    if count > MAX_FILES:
+        raise FleetError(f"{spec['variable']}: {place} has {count} files, and the limit is {MAX_FILES}.")
+
+
+def _base_name(url: str) -> str:
+    return os.path.basename(unquote(http.public(url))).lstrip(".") or "model"

@@ -1,0 +1,78 @@
+"""Fetched models, a folder each. The hosts and the controller keep the same kind of store."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from .._errors import FleetError
+from .._fetch import archives, http
+from .._files import locked, make_folder, read_record, write_record
+from .._system import remove, require_space, run
+from .._values import Json
+from . import listing
+from .spec import identity, label
+
+RECORD = ".model.json"
+
+
+def files(spec: Json, store: Path) -> dict[str, Path] | None:
+    """The model's files, if they are as they were when they were checked. They are not hashed again."""
+    folder = store / identity(spec)
+    recorded = (read_record(folder / RECORD) or {}).get("files")
+    if recorded and all(stamp(folder / file["name"]) == file["stamp"] for file in recorded):
+        return {file["name"]: folder / file["name"] for file in recorded}
+    return None
+
+
+def stamp(path: Path) -> list[int] | None:
+    return [path.stat().st_size, path.stat().st_mtime_ns] if path.is_file() else None
+
+
+def fetch(spec: Json, store: Path, progress: http.Progress) -> dict[str, Path]:
+    def fill(folder: Path) -> Iterable[str]:
+        wanted = listing.remote(spec)
+        check_space(spec, store, wanted)
+        for file in wanted:
+            try:
+                http.download(file["url"], folder / file["name"], file["checksum"], spec["token"], progress)
+            except http.Refused as refusal:
+                hint = " It needs a token that may read it." if refusal.status in (401, 403) else ""
+                raise FleetError(f"{spec['variable']}: {refusal}{hint}") from refusal
+        if spec["patterns"] and "url" in spec:
+            return _unpacked(spec, folder / wanted[0]["name"])
+        return [file["name"] for file in wanted]
+
+    return add(spec, store, fill)
+
+
+def add(spec: Json, store: Path, fill: Callable[[Path], Iterable[str]]) -> dict[str, Path]:
+    """`fill` puts checked files into the folder and names them. The record, written last, makes them count."""
+    folder = make_folder(store / identity(spec))
+    with locked(folder / ".lock"):
+        if found := files(spec, store):
+            return found
+        names = list(fill(folder))
+        run("sync", *(folder / name for name in names))
+        recorded = [{"name": name, "stamp": stamp(folder / name)} for name in names]
+        write_record(folder / RECORD, {"model": label(spec), "files": recorded})
+    return {name: folder / name for name in names}
+
+
+def check_space(spec: Json, store: Path, wanted: list[Json]) -> None:
+    have = sum(path.stat().st_size for path in (store / identity(spec)).glob("*") if path.is_file())
+    copies = 2 if spec["patterns"] and "url" in spec else 1
+    require_space(store, max(0, copies * sum(file["size"] for file in wanted) - have), label(spec))
+
+
+def _unpacked(spec: Json, archive: Path) -> list[str]:
+    remove(content := archive.parent / ".content")
+    archives.unpack(archive, content, spec["variable"])
+    for link in [path for path in content.iterdir() if path.is_symlink()]:
+        link.unlink()
+    found = listing.local(spec, content)
+    archive.unlink()
+    for name, path in found.items():
+        path.replace(archive.parent / name)
+    remove(content)
+    return list(found)

@@ -1,0 +1,67 @@
+"""Requests to a service on this host. They never go through a proxy."""
+
+from __future__ import annotations
+
+import http.client
+import json
+import socket
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from .._errors import FleetError
+from .._values import Json
+
+#: A long prompt on a large model takes minutes on a CPU.
+PATIENCE_SECONDS = 900
+
+
+def address_of(instance: Json) -> str:
+    host = instance["host"]
+    return f"http://{f'[{host}]' if ':' in host else host}:{instance['port']}"
+
+
+@dataclass(frozen=True)
+class Client:
+    host: str
+    port: int
+    key: str = ""
+
+    @contextmanager
+    def open(
+        self, path: str, body: Json | bytes | None = None, content_type: str = "", seconds: float = PATIENCE_SECONDS
+    ) -> Iterator[http.client.HTTPResponse]:
+        """A GET, or with a body a POST."""
+        headers = {"Content-Type": content_type or "application/json"}
+        if self.key:
+            headers["Authorization"] = f"Bearer {self.key}"
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        data = json.dumps(body).encode() if isinstance(body, dict) else body
+        try:
+            with closing(http.client.HTTPConnection(host, self.port, timeout=seconds)) as connection:
+                connection.request("GET" if body is None else "POST", path, data, headers)
+                yield connection.getresponse()
+        except socket.timeout as error:
+            raise FleetError(f"{path} gave no answer in {seconds:g} seconds.") from error
+        except (OSError, http.client.HTTPException) as error:
+            raise FleetError(f"{path} gave no answer: {error}.") from error
+
+    def send(self, *request: Any, **options: Any) -> tuple[int, bytes]:
+        with self.open(*request, **options) as response:
+            return response.status, response.read()
+
+    def json(self, path: str, *request: Any, **options: Any) -> Any:
+        status, content = self.send(path, *request, **options)
+        try:
+            if status == 200:
+                return json.loads(content)
+        except ValueError:
+            pass
+        raise FleetError(f"{path} answered HTTP {status}: {content[:500].decode(errors='replace')}")
+
+    def healthy(self) -> bool:
+        try:
+            return self.send("/health", seconds=10)[0] == 200
+        except FleetError:
+            return False

@@ -1,0 +1,102 @@
+"""A deployment: a program, a model and their settings, named by its content."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from .._build import store as builds
+from .._errors import FleetError
+from .._files import fingerprint
+from .._gpu.model import AmdGpuFacts, Plan, describe
+from .._gpu.plan import plan
+from .._gpu.rocm import inspect
+from .._model.store import stamp
+from .._values import Json
+from .client import address_of
+from .instances import OUTSIDE, unit_of
+
+
+def compose(instance: Json, model: Json | None, program: Json | None, host_gpus: Json) -> Json:
+    """`host_gpus` holds the gfxfleet_ settings. The selection is kept as typed, and resolved at each start."""
+    selection = {**host_gpus, **({} if instance["gpus"] == ["auto"] else {"gpus": instance["gpus"]})}
+    content = {
+        "unit": unit_of(instance),
+        "instance": {key: value for key, value in instance.items() if key not in OUTSIDE},
+        "selection": selection if instance["device"] == "gpu" else None,
+        "model": model,
+        "program": program,
+    }
+    return {**content, "id": fingerprint(content)}
+
+
+def program_of(given: Json) -> Json | None:
+    """What a role says to run, with what the host knows of it. None while that is not there yet.
+
+    A role gives {build}, or {prefix, file} for a distribution's package. Anything with an `image` is complete.
+    """
+    if "image" in given:
+        return given
+    if given.get("build"):
+        if not (manifest := builds.manifest(given["build"])):
+            return None
+        inputs = manifest["inputs"]
+        stack = [inputs, *(found["inputs"] for name in inputs["uses"].values() if (found := builds.manifest(name)))]
+        on_gpu = next((one for one in stack if one["targets"]), inputs)
+        return {**given, "rocm": on_gpu["rocm"], "targets": on_gpu["targets"]}
+    if not given.get("prefix") or not (found_file := stamp(Path(given["prefix"], given["file"]))):
+        return None
+    rocm = inspect()
+    return {**given, "stamp": found_file, "rocm": {"version": rocm["version"], "prefix": rocm["prefix"]}}
+
+
+def gpu_plan(deployment: Json, amdgpu: AmdGpuFacts) -> Plan:
+    """The GPUs that it would use now. Refuses one that its program has no code for."""
+    program = deployment["program"] or {}
+    planned = plan(amdgpu, rocm_of(program), **deployment["selection"])
+    if not planned["gpus"]:
+        raise FleetError(
+            f"{deployment['unit']} is meant for a GPU, and has none: {' '.join(planned['reasons'])} "
+            "To serve from the CPU, set device to cpu."
+        )
+    for gpu in planned["gpus"]:
+        target = planned["overrides"].get(gpu["gfx"] or "", gpu["gfx"])
+        if target and program.get("targets") and target not in program["targets"]:
+            raise FleetError(
+                f"{deployment['unit']} is built for {', '.join(program['targets'])}, which {describe(gpu)} cannot run. "
+                "Add that GPU to gfxfleet_gpus if it is not there, and run site again."
+            )
+    return planned
+
+
+def rocm_of(program: Json) -> Json | None:
+    """The ROCm that the program runs on, as it is now. An image brings its own."""
+    if "image" in program or not program.get("rocm"):
+        return program.get("rocm")
+    return next((dict(one) for one in inspect()["installations"] if one["prefix"] == program["rocm"]["prefix"]), None)
+
+
+def check_program(deployment: Json) -> None:
+    program = deployment["program"]
+    if program.get("build") and "image" not in program and not builds.manifest(program["build"]):
+        raise FleetError(f"The build {program['build']} is gone.")
+    made_for, now = program.get("rocm") or {}, (rocm_of(program) or {}).get("version")
+    if program.get("build") and made_for.get("version") != now:
+        raise FleetError(
+            f"{program['build']} was built for ROCm {made_for['version']} in {made_for['prefix']}, which now holds "
+            f"{f'ROCm {now}' if now else 'no ROCm'}. Run upgrade to rebuild it."
+        )
+
+
+def brief(deployment: Json, model_label: str) -> Json:
+    """What reports show, and pruning needs. It holds no secret."""
+    instance, model, program = deployment["instance"], deployment["model"] or {}, deployment["program"] or {}
+    return {
+        "id": deployment["id"],
+        **{key: instance[key] for key in ("engine", "host", "port", "device", "runtime")},
+        "endpoint": address_of(instance),
+        "model": model_label,
+        "model_id": model.get("id"),
+        "build": program.get("build"),
+        "image": program.get("image"),
+        "rocm": (program.get("rocm") or {}).get("version"),
+    }

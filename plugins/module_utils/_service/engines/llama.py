@@ -1,0 +1,122 @@
+"""llama-server."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from ... import _values as values
+from ..._errors import FleetError
+from ..._values import Json
+from ..client import Client
+from ..engine import Command, Engine, Option, Surroundings
+from . import llama_proof
+
+_FLAGS = {
+    "model": "-m --model -mu --model-url -hf -hfr --hf-repo -hff --hf-file --models-dir",
+    "host": "--host",
+    "port": "--port",
+    "api_keys": "--api-key --api-key-file",
+    "gpus": "-dev --device",
+    "gpu_layers": "-ngl --gpu-layers --n-gpu-layers",
+}
+OWNED_FLAGS = {flag: key for key, flags in _FLAGS.items() for flag in flags.split()}
+#: These keep some of the weights in system memory.
+OFFLOADING = ("-ot", "--override-tensor", "-cmoe", "--cpu-moe", "-ncmoe", "--n-cpu-moe")
+KINDS = {"chat": [], "embedding": ["--embeddings"], "rerank": ["--reranking"]}
+
+
+def _layers(value: object, name: str) -> int | str:
+    if str(value).strip().lower() in ("all", "-1"):
+        return "all"
+    try:
+        return values.whole(value, name, 0, 99999)
+    except FleetError:
+        raise FleetError(f"{name} is {value!r:.60}. Set it to all, or to a number of layers.") from None
+
+
+def _extra_args(value: object, name: str) -> list[str]:
+    """A flag and its value in one item, as people write lists, are two words. llama-server takes no `--flag=value`."""
+    words: list[str] = []
+    for item in values.arguments(value, name):
+        flag = re.fullmatch(r"(--?[A-Za-z][\w-]*)(?:=| +)(.*)", item, re.DOTALL)
+        words += [flag[1], flag[2]] if flag else [item]
+    for word in words:
+        if key := OWNED_FLAGS.get(word.replace("_", "-")):
+            raise FleetError(f"{name} has {word}, which would overrule the key {key}. Use that key.")
+    return words
+
+
+def settle(instance: Json, name: str) -> None:
+    if instance["device"] == "gpu" and instance["gpu_layers"] == 0:
+        raise FleetError(f"{name} has gpu_layers 0, so the CPU would answer. If that is meant, set device to cpu.")
+    if instance["proof"] and instance["kind"] != "chat":
+        raise FleetError(f"{name}.proof replaces the question for kind chat, and its kind is {instance['kind']}.")
+
+
+def command(deployment: Json, around: Surroundings) -> Command:
+    instance = deployment["instance"]
+    # Naming the devices makes the server exit without them. Otherwise it warns, and serves from the CPU.
+    devices = ",".join(f"ROCm{number}" for number in range(len(around.gpus))) or "none"
+    # A number, since older revisions do not know the word. With its own default the server may leave layers behind.
+    layers = 0 if not around.gpus else 999 if instance["gpu_layers"] == "all" else instance["gpu_layers"]
+    words = [
+        Path(deployment["program"]["prefix"], "bin/llama-server"),
+        *("--model", around.model / deployment["model"]["files"][0]["name"], "--alias", instance["name"]),
+        *("--host", instance["host"], "--port", instance["port"], "--device", devices, "--n-gpu-layers", layers),
+        *(("--ctx-size", instance["context_size"]) if instance["context_size"] else ()),
+        *(("--api-key-file", around.keys) if around.keys else ()),
+        *(("--metrics",) if instance["metrics"] else ()),
+        *KINDS[instance["kind"]],
+        *instance["extra_args"],
+    ]
+    return Command([str(word) for word in words], {})
+
+
+def check_model(model: Json) -> None:
+    for file in model["files"]:
+        with open(file["path"], "rb") as stream:
+            if (start := stream.read(24))[:4] != b"GGUF":
+                known = " It is a Git LFS pointer: run `git lfs pull`." if start.startswith(b"version https") else ""
+                raise FleetError(
+                    f"The model {file['path']} is corrupt, or is no GGUF file: it begins {start!r}.{known}"
+                )
+
+
+def gpu_bytes(instance: Json, size: int) -> int:
+    """Nothing is certain of a model that is split between GPU and CPU. The token embeddings always stay on the CPU."""
+    whole = instance["gpu_layers"] == "all" or instance["gpu_layers"] >= 99
+    unified = "GGML_CUDA_ENABLE_UNIFIED_MEMORY" in instance["environment"]
+    return int(size * 0.95) if whole and not unified and not set(OFFLOADING) & set(instance["extra_args"]) else 0
+
+
+def busy(client: Client) -> int:
+    with suppress(FleetError):
+        return sum(bool(slot.get("is_processing")) for slot in client.json("/slots", seconds=60))
+    metrics = client.send("/metrics", seconds=60)[1].decode(errors="replace")
+    return sum(map(int, re.findall(r"^llamacpp:requests_(?:processing|deferred) (\d+)", metrics, re.MULTILINE)))
+
+
+ENGINE = Engine(
+    name="llama",
+    role="llama_server",
+    options={
+        "kind": Option("chat", partial(values.choice, choices=list(KINDS))),
+        "context_size": Option(0, lambda value, name: values.whole(value, name, 0, 1 << 30)),
+        "gpu_layers": Option("all", _layers),
+        "metrics": Option(False, values.flag),
+        "extra_args": Option([], _extra_args),
+        "proof": Option({}, llama_proof.parse),
+    },
+    settle=settle,
+    command=command,
+    check_model=check_model,
+    gpu_bytes=gpu_bytes,
+    prove=llama_proof.prove,
+    busy=busy,
+    guarded=("/props",),
+    owned_variables={"LLAMA_API_KEY": "api_keys", "LLAMA_ARG_API_KEY_FILE": "api_keys"},
+    hidden=("/etc/llama.cpp",),
+)

@@ -1,0 +1,68 @@
+"""Whether firewalld or ufw lets clients reach a public endpoint. Only a port that we opened is ever closed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from .._files import read_record, write_record
+from .._paths import SERVICES
+from .._system import attempt, remove, run
+
+
+def blocker(port: int) -> str | None:
+    """The firewall that blocks the port. For firewalld that is its default zone."""
+    if (zone := attempt("firewall-cmd", "--list-all")).returncode == 0:
+        names = " ".join(re.findall(r"^\s*services:(.*)", zone.stdout, re.MULTILINE)).split()
+        services = (attempt("firewall-cmd", f"--info-service={name}").stdout for name in names)
+        return None if firewalld_allows(zone.stdout, services, port) else "firewalld"
+    status = attempt("ufw", "status", "verbose").stdout
+    return "ufw" if status.startswith("Status: active") and not ufw_allows(status, port) else None
+
+
+def firewalld_allows(zone: str, services: Iterable[str], port: int) -> bool:
+    def lists(text: str) -> bool:
+        rows = " ".join(re.findall(r"^\s*ports:(.*)", text, re.MULTILINE))
+        return _covers(re.findall(r"([\d-]+)/tcp", rows), port)
+
+    rich = re.findall(r'port port="([\d-]+)" protocol="tcp".* accept', zone)
+    return "target: ACCEPT" in zone or lists(zone) or _covers(rich, port) or any(map(lists, services))
+
+
+def ufw_allows(status: str, port: int) -> bool:
+    """The first rule that names the port decides, even if it admits only some clients."""
+    for target, action in re.findall(r"^(\S.*?)\s+(ALLOW|LIMIT|DENY|REJECT) IN", status, re.MULTILINE):
+        ranges = re.search(r"(?:^|\s)([\d,:]+)(?:/tcp)?(?:\s|$)", target)
+        if (ranges and _covers(ranges[1].split(","), port)) or (target.startswith("Anywhere") and action == "ALLOW"):
+            return action in ("ALLOW", "LIMIT")
+    return "allow (incoming)" in status
+
+
+def opened(unit: str) -> int | None:
+    return (read_record(SERVICES / unit / "firewall.json") or {}).get("port")
+
+
+def open_port(unit: str, port: int) -> None:
+    if tool := blocker(port):
+        write_record(SERVICES / unit / "firewall.json", {"tool": tool, "port": port})
+        for command in _commands(tool, port, add=True):
+            run(*command)
+
+
+def close(unit: str) -> None:
+    if record := read_record(SERVICES / unit / "firewall.json"):
+        for command in _commands(record["tool"], record["port"], add=False):
+            attempt(*command)
+        remove(SERVICES / unit / "firewall.json")
+
+
+def _commands(tool: str, port: int, add: bool) -> list[list[str]]:
+    if tool == "ufw":
+        return [["ufw", *([] if add else ["delete"]), "allow", f"{port}/tcp"]]
+    change = f"--{'add' if add else 'remove'}-port={port}/tcp"
+    return [["firewall-cmd", change], ["firewall-cmd", "--permanent", change]]
+
+
+def _covers(ranges: Iterable[str], port: int) -> bool:
+    bounds = ([int(number) for number in re.findall(r"\d+", text)] for text in ranges)
+    return any(numbers and numbers[0] <= port <= numbers[-1] for numbers in bounds)

@@ -1,0 +1,32 @@
+"""The GPU memory of each process, as KFD accounts for it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Holder(NamedTuple):
+    program: str
+    #: Its systemd service, without the suffix.
+    unit: str | None
+    node: int
+    bytes: int
+
+
+def holders(root: Path = Path("/")) -> Iterator[Holder]:
+    kfd, nodes = root / "sys/class/kfd/kfd", {}
+    for path in kfd.glob("topology/nodes/*/gpu_id"):
+        with suppress(OSError):
+            nodes[path.read_text().strip()] = int(path.parent.name)
+    for path in sorted(kfd.glob("proc/*/vram_*")):
+        with suppress(OSError, ValueError, KeyError):
+            process = root / "proc" / path.parent.name
+            unit = re.findall(r"/([^/\s]+)\.service", (process / "cgroup").read_text())
+            node = nodes[path.name.removeprefix("vram_")]
+            yield Holder(
+                (process / "comm").read_text().strip(), unit[-1] if unit else None, node, int(path.read_text())
+            )

@@ -1,0 +1,73 @@
+"""A unit's ExecStart: find the GPUs, and become the server."""
+
+from __future__ import annotations
+
+import os
+import socket
+import time
+from pathlib import Path
+
+from .._errors import FleetError
+from .._files import read_record
+from .._gpu.detect import detect, device_nodes
+from .._gpu.model import Plan
+from .._values import Json
+from .client import Client
+from .deployment import gpu_plan
+from .engine import Command, Surroundings
+from .instances import is_public
+from .registry import ENGINES, RUNTIMES
+from .runtime import MODEL_FOLDER
+
+GPU_WAIT_SECONDS = 60
+
+
+def launch() -> None:
+    credentials = Path(os.environ["CREDENTIALS_DIRECTORY"])
+    deployment = read_record(credentials / "deployment") or {}
+    instance, keys = deployment["instance"], credentials / "keys"
+    if not (keyed := bool(keys.read_text().strip())) and is_public(instance["host"]):
+        raise FleetError(f"There is no API key, so the service does not start on {instance['host']}. Set api_keys.")
+
+    planned = _wait_for_gpus(deployment) if instance["device"] == "gpu" else None
+    gpus = planned["gpus"] if planned else []
+    command = ENGINES[instance["engine"]].command(deployment, Surroundings(MODEL_FOLDER, keys if keyed else None, gpus))
+    environment = {**(planned["environment"] if planned else {}), **command.environment, **instance["environment"]}
+    _announce_when_healthy(Client(instance["host"], instance["port"]))
+    RUNTIMES[instance["runtime"]].execute(deployment, Command(command.words, environment), gpus)
+
+
+def _wait_for_gpus(deployment: Json) -> Plan:
+    """At boot the driver brings cards up one by one, and udev hands over their nodes later still."""
+    deadline = time.monotonic() + GPU_WAIT_SECONDS
+    while True:
+        amdgpu, last_try = detect(), time.monotonic() > deadline
+        try:
+            planned = gpu_plan(deployment, amdgpu)
+            nodes = [] if amdgpu["wsl"] else device_nodes(planned["gpus"])
+            if closed := [node for node in nodes if not os.access(node, os.R_OK | os.W_OK)]:
+                raise FleetError(f"{closed[0]}: {'Permission denied' if os.path.exists(closed[0]) else 'no such file'}")
+            rising = any(not gpu["usable"] and gpu["driver"] in (None, "amdgpu") for gpu in amdgpu["gpus"])
+            if not rising or time.clock_gettime(time.CLOCK_BOOTTIME) > GPU_WAIT_SECONDS:
+                return planned
+        except FleetError:
+            if last_try:
+                raise
+        time.sleep(1)
+
+
+def _announce_when_healthy(client: Client) -> None:
+    """The servers cannot tell systemd that their model is loaded, so a process beside them does."""
+    if child := os.fork():
+        os.waitpid(child, 0)
+        return
+    try:
+        if not os.fork():  # Twice, so that the server is left no child to collect.
+            while not client.healthy():
+                time.sleep(0.2)
+            with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+                address = os.environ["NOTIFY_SOCKET"]
+                systemd.sendto(b"READY=1", f"\0{address[1:]}" if address.startswith("@") else address)
+            time.sleep(5)  # systemd drops a message whose sender has gone before it is read.
+    finally:
+        os._exit(0)

@@ -1,0 +1,9 @@
+"""Every engine and runtime, by name. The imports are spelt out because Ansible ships only what it sees imported."""
+
+from __future__ import annotations
+
+from .engines import llama
+from .runtimes import native
+
+ENGINES = {engine.name: engine for engine in (llama.ENGINE,)}
+RUNTIMES = {"native": native.RUNTIME}

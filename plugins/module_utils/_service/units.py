@@ -1,0 +1,120 @@
+"""A deployment's systemd unit.
+
+The proven unit is in /etc. One on trial is in /run, where systemd prefers it and a reboot forgets it. So a host that
+loses power at any moment comes back on a proven deployment, and going back needs no disk space.
+"""
+
+from __future__ import annotations
+
+import subprocess
+from pathlib import Path
+
+from .._errors import FleetError
+from .._files import write_atomic
+from .._gpu.model import AmdGpuFacts
+from .._paths import KEYS, RUNNER, TRIAL_UNITS, UNITS
+from .._system import attempt, relabel, remove, run
+from .._values import Json
+from . import records
+from .registry import ENGINES, RUNTIMES
+
+#: The slowest disk that a start is planned for.
+BYTES_PER_SECOND = 20 << 20
+
+
+def start_seconds(deployment: Json) -> int:
+    return 180 + int(deployment["model"]["bytes"]) // BYTES_PER_SECOND
+
+
+def render(deployment: Json, amdgpu: AmdGpuFacts) -> str:
+    """The operator's own text is not here: the runner reads it from the deployment, and passes it on as it is."""
+    unit, instance = deployment["unit"], deployment["instance"]
+    engine = ENGINES[instance["engine"]]
+    # DeviceAllow is resolved as the unit starts, and needs the driver loaded by then.
+    before = "network-online.target" + (" modprobe@amdgpu.service" if instance["device"] == "gpu" else "")
+    sections = {
+        "Unit": [
+            f"Description={unit}, deployed by gfxfleet.rocm",
+            f"Wants={before}",
+            f"After={before} remote-fs.target",
+            "StartLimitIntervalSec=0",
+        ],
+        "Service": [
+            "Type=notify",
+            "NotifyAccess=all",
+            f"ExecStart={RUNNER} launch",
+            f"SyslogIdentifier={unit}",
+            f"LoadCredential=deployment:{records.path_of(unit, deployment['id'])}",
+            f"LoadCredential=keys:{KEYS / unit}",
+            "Restart=on-failure",
+            "RestartSec=5",
+            f"TimeoutStartSec={start_seconds(deployment)}",
+            f"TimeoutStopSec={engine.stop_seconds}",
+        ],
+        "Install": ["WantedBy=multi-user.target"],
+    }
+    for section, lines in RUNTIMES[instance["runtime"]].unit(deployment, engine, amdgpu).items():
+        sections[section] += lines
+    body = "\n".join(f"[{section}]\n" + "".join(f"{line}\n" for line in lines) for section, lines in sections.items())
+    return f"# Written by gfxfleet.rocm, which undoes edits. Use a drop-in.\n{body}"
+
+
+def proven_file(unit: str) -> Path:
+    return UNITS / f"{unit}.service"
+
+
+def trial_file(unit: str) -> Path:
+    return TRIAL_UNITS / f"{unit}.service"
+
+
+def is_active(unit: str) -> bool:
+    return attempt("systemctl", "is-active", "--quiet", f"{unit}.service").returncode == 0
+
+
+def is_enabled(unit: str) -> bool:
+    return (UNITS / "multi-user.target.wants" / f"{unit}.service").is_symlink()
+
+
+def write(path: Path, text: str) -> None:
+    if not path.exists() or path.read_text() != text:
+        write_atomic(path, text)
+        relabel(path)
+
+
+def reload() -> None:
+    run("systemctl", "daemon-reload")
+
+
+def stop(unit: str) -> None:
+    attempt("systemctl", "stop", f"{unit}.service")
+    attempt("systemctl", "reset-failed", f"{unit}.service")
+
+
+def start(deployment: Json) -> None:
+    """Return when the model is loaded."""
+    unit, seconds = deployment["unit"], start_seconds(deployment)
+    try:
+        failed = attempt("systemctl", "start", f"{unit}.service", timeout=seconds + 120).returncode
+    except subprocess.TimeoutExpired:
+        failed = True
+    if failed:
+        late = run("systemctl", "show", "--value", "--property=Result", f"{unit}.service").strip() == "timeout"
+        raise FleetError(f"It was not ready after {seconds} seconds." if late else "It did not start.")
+
+
+def enable(unit: str, enabled: bool = True) -> None:
+    if is_enabled(unit) != enabled:
+        run("systemctl", "enable" if enabled else "disable", "--no-reload", f"{unit}.service")
+
+
+def delete(unit: str) -> None:
+    stop(unit)
+    attempt("systemctl", "clean", "--what=cache", f"{unit}.service")
+    for path in (UNITS / "multi-user.target.wants" / f"{unit}.service", proven_file(unit), trial_file(unit)):
+        remove(path)
+    reload()
+
+
+def journal(unit: str, since: float) -> str:
+    attempt("journalctl", "--sync")
+    return attempt("journalctl", f"--unit={unit}.service", f"--since=@{since:.6f}", "-n2000", "-qocat").stdout

@@ -1,0 +1,12 @@
+---
+galaxy_info:
+  author: The gfxfleet.rocm contributors
+  description: Compile llama.cpp with HIP for the host's GPUs, or install its package
+  license: MIT
+  min_ansible_version: "2.19"
+  platforms:
+    - name: Debian
+    - name: Fedora
+    - name: Ubuntu
+dependencies:
+  - gfxfleet.rocm._common

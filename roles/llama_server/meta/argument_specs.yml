@@ -1,0 +1,107 @@
+---
+argument_specs:
+  main:
+    short_description: Serve GGUF models with llama-server, each in a sandboxed and proven systemd service
+    description:
+      - Gets llama.cpp through the role C(llama_cpp), fetches the models, and runs C(llama-server-NAME.service) for each
+        instance. A change counts only once the service has answered a known question from the intended device. Otherwise
+        the last proven deployment serves again, and the role fails.
+    author: The gfxfleet.rocm contributors
+    options:
+      llama_server_instances:
+        description: The services, at most 64. One that is no longer listed is reported, and left running.
+        type: list
+        elements: dict
+        default: []
+        options:
+          name:
+            description: Names the unit, and the model in the API. Letters, digits, dots, dashes and underscores.
+            type: str
+            required: true
+          state:
+            description: V(started), the default, V(stopped) or V(absent).
+            type: str
+          model:
+            description:
+              - One of C(hf_repo) with C(hf_file) and optionally C(revision); C(url) with C(sha256); C(src), a file on the
+                controller; or C(path), a file on the host. Each takes C(sha256), and the first two take C(token).
+              - For a split GGUF name any one part, and give C(sha256) as a list.
+            type: dict
+          host:
+            description: See O(llama_server_host).
+            type: str
+          port:
+            description: See O(llama_server_port).
+            type: int
+          api_keys:
+            description: See O(llama_server_api_keys).
+            type: raw
+          open_firewall:
+            description: See O(llama_server_open_firewall).
+            type: bool
+          device:
+            description: See O(llama_server_device).
+            type: str
+          gpus:
+            description: Which GPUs, in the forms of C(gfxfleet_gpus). V(auto), the default, follows that variable.
+            type: raw
+          runtime:
+            description: See O(llama_server_runtime).
+            type: str
+          environment:
+            description: See O(llama_server_environment).
+            type: dict
+          kind:
+            description: V(chat), the default, V(embedding) or V(rerank). It chooses the endpoints and the proof.
+            type: str
+          context_size:
+            description: See O(llama_server_context_size).
+            type: int
+          gpu_layers:
+            description: V(all), the default, or how many layers go to the GPU.
+            type: raw
+          metrics:
+            description: See O(llama_server_metrics).
+            type: bool
+          extra_args:
+            description: More words for the command line, as a list or one string. No shell sees them.
+            type: raw
+          proof:
+            description: For a chat model that cannot answer the usual question, a C(prompt) and the text to C(expect).
+            type: dict
+      llama_server_host:
+        description: The address to listen on. Any but loopback needs a key.
+        type: str
+        default: 127.0.0.1
+      llama_server_port:
+        description: The port to listen on.
+        type: int
+        default: 8080
+      llama_server_api_keys:
+        description: The keys that clients may use. List the old and the new together while clients move over.
+        type: raw
+        default: []
+      llama_server_open_firewall:
+        description: Open a public endpoint's port in firewalld or ufw. Otherwise a blocked port is only reported.
+        type: bool
+        default: false
+      llama_server_device:
+        description: V(gpu) or V(cpu). A service meant for the GPU fails without it, and never falls back.
+        type: str
+        default: gpu
+      llama_server_runtime:
+        description: V(native), V(podman) or V(docker).
+        type: str
+        default: native
+      llama_server_environment:
+        description: More environment variables for the server.
+        type: dict
+        default: {}
+      llama_server_context_size:
+        description: The context in tokens. With V(0) the server takes the model's own, or as much of it as fits.
+        type: int
+        default: 0
+      llama_server_metrics:
+        description: Serve Prometheus metrics at C(/metrics).
+        type: bool
+        default: false
