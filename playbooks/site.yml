@@ -1,7 +1,6 @@
 ---
-- name: Provision the GPU hosts
-  hosts: gpu_hosts:llama_hosts:whisper_hosts
-  gather_facts: false
-  become: true
-  roles:
-    - gfxfleet.rocm.rocm
+# Takes every host to the state that the inventory describes. Restarts of running services roll, as in upgrade.
+- name: Provision
+  ansible.builtin.import_playbook: parts/provision.yml
+  vars:
+    __gfxfleet_upgrade: false

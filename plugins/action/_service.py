@@ -49,7 +49,9 @@ class ActionModule(StepAction):
         return self.call("firewall", instance=self._instance())
 
     def returns(self) -> Json:
-        return self.call("returns", units=values.arguments(self.arguments["units"], "gfxfleet_rollback_services"))
+        units = ",".join(values.arguments(self.arguments.get("units"), "gfxfleet_rollback_services")).split(",")
+        run = self._terms()["run"] if self.arguments.get("this_run") else None
+        return self.call("returns", units=list(filter(None, units)), run=run)
 
     def roll_back(self) -> Json:
         return self.job("roll_back", self.arguments["unit"], unit=self.arguments["unit"], **self._terms())

@@ -16,7 +16,7 @@ description: True when a role's services need no change and already run these pr
 def settled(services: Sequence[Json], role: str, programs: Mapping[str, Json]) -> bool:
     def runs_its_program(service: Json) -> bool:
         program = programs.get(service["unit"]) or programs.get(service["engine"])
-        return bool(program and service["runs"] and program.items() <= service["runs"].items())
+        return bool(program and service["runs"] and all(service["runs"].get(key) == program[key] for key in program))
 
     ours = [service for service in services if service["role"] == role]
     return all(not service["due"] and (service["state"] != "started" or runs_its_program(service)) for service in ours)

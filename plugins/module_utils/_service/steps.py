@@ -71,7 +71,7 @@ def returns(request: Json) -> Json:
     """The services that a rollback concerns: those named, or else those that the host's latest run changed."""
     states = list(records.states())
     named = [unit.removesuffix(".service") for unit in request["units"]]
-    latest = max((state["run"] for state in states), default=None)
+    latest = request["run"] or max((state["run"] for state in states), default=None)
     chosen = [state for state in states if (state["unit"] in named if named else state["run"] == latest)]
     due = [state for state in chosen if transaction.can_roll_back(state) and units.is_enabled(state["unit"])]
     for state in due:

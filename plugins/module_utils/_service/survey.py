@@ -45,6 +45,11 @@ def wanted(instance: Json, request: Json) -> Json:
     return compose(instance, models.locate(instance["model"]), given and program_of(given), request["gpus"])
 
 
+def _deployed(unit: str) -> Json | None:
+    current = records.state(unit)["current"]
+    return {**current, "unit": unit} if current else None
+
+
 def _left_alone(unit: str) -> str:
     return f"{unit} is no longer among the instances, and is left as it is. To remove it, list it with state: absent."
 
@@ -60,7 +65,7 @@ def _retired(instance: Json) -> Json:
     running = units.is_active(unit)
     due = running or units.is_enabled(unit) or (absent and (SERVICES / unit).exists())
     action = ("remove" if absent else "stop") if due else None
-    nothing_else = {"why": [], "fetch": False, "firewall_due": False, "before": records.state(unit)["current"]}
+    nothing_else = {"why": [], "fetch": False, "firewall_due": False, "deployed": _deployed(unit)}
     return {"unit": unit, "state": instance["state"], "running": running, "action": action, **nothing_else}
 
 
@@ -94,7 +99,7 @@ def _started(instance: Json, request: Json, amdgpu: AmdGpuFacts) -> Json:
         "gpu_bytes": engine.gpu_bytes(instance, size) if gpus else 0,
         "blocked_by": blocked_by,
         "firewall_due": bool(blocked_by and keep_open) or firewall.opened(unit) not in (None, keep_open),
-        "before": current,
+        "deployed": _deployed(unit),
         "runs": before["program"] if before and before["program"] == program_of(before["program"]) else None,
     }
 

@@ -105,7 +105,7 @@ def _try(deployment: Json, state: Json, request: Json, progress: Progress) -> Js
             proof.check_speed(proven["proof"], state["current"]["proof"], request["min_speed_ratio"])
         records.save_state(_promoted(state, proven, request))
     except (FleetError, OSError) as error:
-        journal = units.journal(unit, began)
+        journal = units.journal(deployment, began)
         progress("returning to the last proven deployment")
         outcome = _fall_back(state, was_running)
         raise FleetError(_failure(unit, message_of(error), journal, outcome)) from error

@@ -115,6 +115,10 @@ def delete(unit: str) -> None:
     reload()
 
 
-def journal(unit: str, since: float) -> str:
+def journal(deployment: Json, since: float = 0) -> str:
     attempt("journalctl", "--sync")
-    return attempt("journalctl", f"--unit={unit}.service", f"--since=@{since:.6f}", "-n2000", "-qocat").stdout
+    unit = f"--unit={deployment['unit']}.service"
+    lines = attempt("journalctl", unit, f"--since=@{since:.6f}", "--lines=2000", "--quiet", "--output=cat").stdout
+    # A HIP build looks for a GPU whatever it is told. On the CPU, finding none is no cause of anything.
+    on_cpu = deployment["instance"]["device"] == "cpu"
+    return "".join(line for line in lines.splitlines(True) if not (on_cpu and "failed to initialize ROCm" in line))

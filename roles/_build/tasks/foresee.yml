@@ -1,8 +1,9 @@
 ---
+- name: Note how the build would come
+  ansible.builtin.set_fact:
+    __gfxfleet_foreseen: "{{ __gfxfleet_foreseen | default([]) + [__build_foreseen] }}"
+
 - name: Say how the build would come
   ansible.builtin.debug:
-    msg: >-
-      {{ __build_order.recipe }} would
-      {{ "come from the controller's cache" if __build.cached else 'come from ' ~ __build_holder if __build_holder
-         else 'be compiled on ' ~ __build_maker }}.
+    msg: "{{ __build_foreseen }}"
   changed_when: true

@@ -11,4 +11,5 @@
 - name: Keep the answer
   ansible.builtin.set_fact:
     __build: "{{ __build_look }}"
+    __gfxfleet_builds: "{{ __gfxfleet_builds | default({}) | combine({__build_order.recipe: __build_look.name}) }}"
     __gfxfleet_pending: "{{ __gfxfleet_pending | default(false) or not __build_look.current | default(false) }}"

@@ -28,5 +28,5 @@
   when: not __build.present
 
 - name: Obtain the build
-  ansible.builtin.include_tasks: "{{ 'foresee.yml' if ansible_check_mode else 'obtain.yml' }}"
+  ansible.builtin.include_tasks: "{{ 'foresee.yml' if __gfxfleet_dry else 'obtain.yml' }}"
   when: not __build.present

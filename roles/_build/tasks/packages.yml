@@ -4,7 +4,7 @@
   ansible.builtin.debug:
     msg: "{{ __build_wanted.packages | join(', ') }} would be installed."
   changed_when: true
-  when: ansible_check_mode
+  when: __gfxfleet_dry
 
 - name: Install packages with apt
   ansible.builtin.apt:
@@ -14,7 +14,7 @@
     cache_valid_time: 3600
     lock_timeout: 600
   environment: "{{ __gfxfleet_network_environment }}"
-  when: not ansible_check_mode and __build_wanted.manager == 'apt'
+  when: not __gfxfleet_dry and __build_wanted.manager == 'apt'
 
 - name: Install packages with dnf
   ansible.builtin.dnf:
@@ -22,4 +22,4 @@
     install_weak_deps: false
     lock_timeout: 600
   environment: "{{ __gfxfleet_network_environment }}"
-  when: not ansible_check_mode and __build_wanted.manager == 'dnf'
+  when: not __gfxfleet_dry and __build_wanted.manager == 'dnf'

@@ -15,6 +15,13 @@
     msg: "{{ __gfxfleet_linux_only }} This host runs {{ ansible_facts.system }}."
   when: ansible_facts.system != 'Linux'
 
+- name: Refuse an old Python
+  ansible.builtin.fail:
+    msg: >-
+      This host's Python is {{ ansible_facts.python_version }}, and gfxfleet.rocm needs 3.9 or later.
+      Name a newer one with ansible_python_interpreter.
+  when: ansible_facts.python_version is version('3.9', '<')
+
 - name: Detect the GPUs
   gfxfleet.rocm.gpu_facts:
 

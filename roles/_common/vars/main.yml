@@ -20,4 +20,9 @@ __gfxfleet_shared:
 __gfxfleet_plan: >-
   {{ ansible_facts.amdgpu | gfxfleet.rocm.gpu_plan(ansible_facts.rocm, gfxfleet_gpus, gfxfleet_gfx_targets, gfxfleet_hsa_override) }}
 
+__gfxfleet_dry: "{{ ansible_check_mode or __gfxfleet_planning | default(false) }}"
+
+# A build for a ROCm that changes in place can be made only after that change.
+__gfxfleet_builds_wait: "{{ __gfxfleet_staging | default(false) and rocm_result.in_place | default(false) }}"
+
 __gfxfleet_linux_only: gfxfleet.rocm provisions Linux, namely Fedora, Ubuntu, Debian and their derivatives.

@@ -13,4 +13,4 @@
   loop: "{{ __service_ours | selectattr('fetch') | map(attribute='unit') | list }}"
   loop_control:
     loop_var: __service_unit
-  when: not ansible_check_mode
+  when: not __gfxfleet_dry

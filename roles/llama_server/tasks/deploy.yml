@@ -2,7 +2,7 @@
 - name: Get llama.cpp
   ansible.builtin.include_role:
     name: gfxfleet.rocm.llama_cpp
-  when: __llama_server_native
+  when: __llama_server_native and not __gfxfleet_builds_wait
 
 - name: Deploy the instances
   ansible.builtin.include_role:

@@ -11,7 +11,7 @@
       loop: [change.yml, prove.yml]
       loop_control:
         loop_var: __rocm_step
-      when: __rocm_plan.changes
+      when: __rocm_plan.changes and not __gfxfleet_planning | default(false)
 
     - name: Bring the result up to date
       ansible.builtin.set_fact:

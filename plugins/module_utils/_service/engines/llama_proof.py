@@ -18,6 +18,8 @@ from ..holders import holders
 
 #: Some broken builds answer well until a prompt spans more than one batch.
 LONG_PROMPT_TOKENS = 512
+#: The text gives the answer, so that the proof tests the machine and not what a small model knows.
+CAPITALS = {"Italy": "Rome", "Spain": "Madrid", "France": "Paris", "Japan": "Tokyo", "Peru": "Lima", "Norway": "Oslo"}
 QUESTION, ANSWER = "What is the capital of France?", "Paris"
 #: The second budget is for a model that reasons first, whatever it is told.
 TOKEN_BUDGETS = (48, 2048)
@@ -41,8 +43,9 @@ def prove(deployment: Json, client: Client) -> Json:
 
 def _chat(instance: Json, client: Client) -> Json:
     expected = instance["proof"].get("expect", ANSWER)
+    turns = [instance["proof"]["prompt"]] if instance["proof"] else [_long_text(client), "Noted.", QUESTION]
     request: Json = {
-        "messages": [{"role": "user", "content": instance["proof"].get("prompt") or _long_prompt(client)}],
+        "messages": [{"role": role, "content": text} for role, text in zip(("user", "assistant", "user"), turns)],
         "temperature": 0,
         "cache_prompt": False,
         "chat_template_kwargs": {"enable_thinking": False},
@@ -70,19 +73,16 @@ def _chat(instance: Json, client: Client) -> Json:
     }
 
 
-def _long_prompt(client: Client) -> str:
-    rows = [f"Shelf {number} of the library holds {number * 7 % 90 + 10} books." for number in range(1, 200)]
-    count = 30
-    while len(client.json("/tokenize", {"content": "\n".join(rows[:count])})["tokens"]) <= LONG_PROMPT_TOKENS:
-        if (count := count + 3) > len(rows):
-            raise FleetError("Its tokenizer makes too few tokens of a long text.")
+def _long_text(client: Client) -> str:
+    verse = "".join(f"The capital of {country} is {city}. " for country, city in CAPITALS.items())
+    tokens = len(client.json("/tokenize", {"content": verse * 4})["tokens"]) / 4
     room = client.json("/props")["default_generation_settings"]["n_ctx"]
     if room < LONG_PROMPT_TOKENS + 200:
         raise FleetError(
             f"A request may have {room} tokens, and the proof needs about {LONG_PROMPT_TOKENS + 200}. "
             "Raise context_size, or give the instance a proof of its own."
         )
-    return "\n".join([*rows[:count], "", f"Now a different question. {QUESTION}"])
+    return (verse * math.ceil((LONG_PROMPT_TOKENS + 8) / max(1, tokens))).strip()
 
 
 def _embedding(instance: Json, client: Client) -> Json:

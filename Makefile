@@ -1,0 +1,46 @@
+# Each target installs what it needs, and says so first.
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+SHELL := bash
+
+BUILD ?= package
+INVENTORY ?= inventory/hosts.yml
+NAME ?= default
+
+.PHONY: help demo clean provision doctor test lint unit scenario
+
+help: ## list the targets
+	@sed -n 's/^\([a-z]*\):.*## \(.*\)/make \1\t\2/p' Makefile | expand -t 18
+
+demo: ## serve a model on a throwaway host; BUILD=source compiles llama.cpp
+	@tools/prepare lab
+	@python -m tests.lab.demo --build=$(BUILD)
+
+clean: ## remove the demo's host, and any that a test left
+	@[ ! -d .lab ] || python -m tests.lab.clean
+
+provision: ## run site.yml on INVENTORY; ARGS go to ansible-playbook
+	@tools/prepare run
+	ansible-playbook -i "$(INVENTORY)" site.yml $(ARGS)
+
+doctor: ## examine this machine, without root
+	@tools/prepare run
+	@ansible-playbook gfxfleet.rocm.doctor -i localhost, -c local $(ARGS)
+
+test: lint unit ## the linters, the unit and integration tests, and the default scenario
+	@if tools/prepare lab && python -m tests.lab.probe; then $(MAKE) --no-print-directory scenario NAME=default; \
+	else echo "SKIPPED the Molecule scenario 'default': containers cannot run here."; [ "$${CI:-}" != true ]; fi
+
+lint: ## ruff, mypy and ansible-lint
+	@tools/prepare dev
+	ruff check
+	ruff format --check
+	mypy
+	ansible-lint </dev/null
+
+unit: ## the tests that need no containers
+	@tools/prepare dev
+	pytest --quiet
+
+scenario: ## one Molecule scenario, by NAME
+	@tools/prepare lab
+	molecule test --scenario-name $(NAME) </dev/null

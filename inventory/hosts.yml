@@ -1,0 +1,5 @@
+---
+# The inventory that ansible.cfg names. Put your hosts here, or name another with -i. See examples/.
+gpu_hosts: # ROCm and access to the GPUs
+llama_hosts: # also llama.cpp and its servers
+whisper_hosts: # also CTranslate2 and its servers

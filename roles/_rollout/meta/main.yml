@@ -1,0 +1,13 @@
+---
+galaxy_info:
+  author: The gfxfleet.rocm contributors
+  description: Private. The steps of the playbooks, from the plan to the summary
+  license: MIT
+  min_ansible_version: "2.19"
+  platforms:
+    - name: Debian
+    - name: Fedora
+    - name: Ubuntu
+allow_duplicates: true
+dependencies:
+  - gfxfleet.rocm._common
