@@ -66,7 +66,7 @@ def _host(variables: Variables) -> list[str]:
     if after is None:
         after = [{**one["deployed"], "enabled": one["state"] == "started"} for one in surveyed if one["deployed"]]
     failure = variables.get("__gfxfleet_failure")
-    lines = [f"failed: {failure.splitlines()[0]}" if failure else _OUTCOMES.get(outcome, outcome)]
+    lines = [f"failed: {failure.splitlines()[0]}" if failure else str(_OUTCOMES.get(outcome, outcome))]
     lines += _hardware(variables["ansible_facts"], variables.get("__gfxfleet_rocm_before"))
     if variables.get("rocm_result", {}).get("reboot_pending"):
         lines.append("A reboot is pending.")
