@@ -17,6 +17,8 @@ build_ignore:
   - Makefile
   - ansible.cfg
   - collections
+  - context
+  - execution-environment.yml
   - inventory
   - molecule
   - pyproject.toml

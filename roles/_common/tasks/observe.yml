@@ -1,4 +1,7 @@
 ---
+- name: Look for misspelt variables
+  gfxfleet.rocm._variable_names:
+
 # No Python module runs on Windows, so this must be told from the connection alone.
 - name: Refuse Windows
   ansible.builtin.fail:

@@ -3,7 +3,7 @@ galaxy_info:
   author: The gfxfleet.rocm contributors
   description: Private. Surveys, stages and switches the instances of any service
   license: MIT
-  min_ansible_version: "2.19"
+  min_ansible_version: "2.16"
   platforms:
     - name: Debian
     - name: Fedora

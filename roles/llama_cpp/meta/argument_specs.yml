@@ -7,6 +7,14 @@ argument_specs:
         C(PATH). Hosts whose builds would be equal share one compile, and an earlier build is reused when its inputs return.
       - Sets C(llama_cpp_result), with the C(prefix) whose C(bin) holds the programs, and for a compiled one its C(build) name.
     author: The gfxfleet.rocm contributors
+    examples: |
+      - name: Compile llama.cpp for each host's GPUs
+        hosts: workstations
+        become: true
+        roles:
+          - gfxfleet.rocm.rocm
+          - role: gfxfleet.rocm.llama_cpp
+            llama_cpp_native: true
     options:
       llama_cpp_method:
         description: V(package) installs the distribution's HIP-enabled llama.cpp, which needs the distribution's ROCm.

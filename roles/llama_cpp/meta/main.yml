@@ -3,7 +3,7 @@ galaxy_info:
   author: The gfxfleet.rocm contributors
   description: Compile llama.cpp with HIP for the host's GPUs, or install its package
   license: MIT
-  min_ansible_version: "2.19"
+  min_ansible_version: "2.16"
   platforms:
     - name: Debian
     - name: Fedora

@@ -7,6 +7,18 @@ argument_specs:
         instance. A change counts only once the service has answered a known question from the intended device. Otherwise
         the last proven deployment serves again, and the role fails.
     author: The gfxfleet.rocm contributors
+    examples: |
+      - name: Serve a chat model on http://127.0.0.1:8080/v1
+        hosts: all
+        become: true
+        roles:
+          - gfxfleet.rocm.rocm
+          - role: gfxfleet.rocm.llama_server
+            llama_server_instances:
+              - name: chat
+                model:
+                  hf_repo: Qwen/Qwen3-14B-GGUF
+                  hf_file: Qwen3-14B-Q4_K_M.gguf
     options:
       llama_server_instances:
         description: The services, at most 64. One that is no longer listed is reported, and left running.

@@ -3,7 +3,7 @@ galaxy_info:
   author: The gfxfleet.rocm contributors
   description: Serve GGUF models with llama-server, each in a sandboxed and proven systemd service
   license: MIT
-  min_ansible_version: "2.19"
+  min_ansible_version: "2.16"
   platforms:
     - name: Debian
     - name: Fedora
