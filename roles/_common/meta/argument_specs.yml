@@ -71,7 +71,7 @@ argument_specs:
         type: int
         default: 120
       gfxfleet_min_speed_ratio:
-        description: A new deployment is rolled back when its proof is slower than this share of the last one's speed. V(0) compares nothing.
+        description: Roll a deployment back when its proof is slower than this share of the last one's speed. V(0) compares nothing.
         type: float
         default: 0
   playbooks:
