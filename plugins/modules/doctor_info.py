@@ -9,7 +9,8 @@ short_description: Diagnose a ROCm host or a pasted error
 version_added: 0.1.0
 description:
   - Looks for the known ways in which AMD GPU hosts fail, and gives the evidence, the cause and the fix for each.
-  - Only reads files. It needs no ROCm, and works on a host that this collection did not set up.
+  - Only reads, and runs nothing but C(systemctl show) and C(journalctl).
+  - It needs no ROCm, and works on a host that this collection did not set up.
   - Without root it runs the checks that it can, and lists the others in RV(checks_not_run).
   - A finding does not fail the task. The playbook C(gfxfleet.rocm.doctor) prints the findings and fails on errors.
 options:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import TypedDict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypedDict
 
 from .._errors import FleetError
 from .._gpu.rocminfo import SAVED_OUTPUT
@@ -12,6 +13,7 @@ from .host import Host
 from .paste import MAX_CHARACTERS, Message, Paste
 from .rule import SEVERITIES, NotRun, Rule, Seen, Severity
 from .rules.catalogue import RULES
+from .rules.symptoms import SERVICE_DOWN
 
 _MAX_EVIDENCE_LINES = 8
 
@@ -40,18 +42,27 @@ class Diagnosis(TypedDict):
     checks_not_run: list[CheckNotRun]
 
 
-def diagnose(host: Host, rules: Iterable[Rule] = RULES) -> Diagnosis:
+class _Found(NamedTuple):
+    rule: Rule
+    finding: Symptom
+    in_state: bool
+
+
+def diagnose(host: Host, rules: Sequence[Rule] = RULES) -> Diagnosis:
     logs = [host.log] if host.log else []
     if not host.tree.live and (saved := host.tree.text(SAVED_OUTPUT)):
         logs.append(Paste(saved[-MAX_CHARACTERS:]))
+    journals = _journals(host) if any(rule.id == SERVICE_DOWN and rule.check for rule in rules) else []
     values = blanks.of_host(host)
-    found: list[tuple[Rule, Symptom]] = []
+    found: list[_Found] = []
     not_run: dict[str, str] = {}
     for rule in rules:
         state = list(_in_state(rule, host, not_run))
         quotes = [quote for paste in logs for quote in in_log(rule, paste)]
+        if reported := [quote for paste in journals for quote in in_log(rule, paste)]:
+            rule, quotes = replace(rule, explains=(*rule.explains, SERVICE_DOWN)), quotes + reported
         if state or quotes:
-            found.append((rule, _finding(rule, state, quotes, values)))
+            found.append(_Found(rule, _finding(rule, state, quotes, values), in_state=bool(state)))
     reasons = {**not_run, **host.unread}
     return Diagnosis(
         findings=_folded(found),
@@ -71,6 +82,13 @@ def in_log(rule: Rule, paste: Paste) -> Iterator[Seen]:
 def address(source: str) -> str:
     repository, _, number = source.partition("#")
     return source if "://" in source else f"https://github.com/{repository}/issues/{number}"
+
+
+def _journals(host: Host) -> list[Paste]:
+    try:
+        return [Paste(service.journal[-MAX_CHARACTERS // 8 :]) for service in host.services_down]
+    except NotRun:
+        return []  # The rule about services reports that.
 
 
 def _in_state(rule: Rule, host: Host, not_run: dict[str, str]) -> Iterator[Seen]:
@@ -100,19 +118,23 @@ def _finding(rule: Rule, state: list[Seen], quotes: list[Seen], values: dict[str
     )
 
 
-def _folded(found: list[tuple[Rule, Symptom]]) -> list[Finding]:
+def _folded(found: list[_Found]) -> list[Finding]:
     """A cause is as grave as its worst symptom. Of several possible causes, the gravest and then the earliest wins."""
-    roots: list[tuple[set[str], Finding]] = []
-    for rule, one in found:
-        causes = [root for root in roots if rule.id in root[0]]
+    roots: list[tuple[Finding, list[Rule]]] = []
+    for rule, one, in_state in found:
+        causes = [
+            (finding, chain)
+            for finding, chain in roots
+            if any(rule.id in link.explains or (rule.id in link.sounds_like and not in_state) for link in chain)
+        ]
         if not causes:
-            roots.append(({*rule.explains}, {**one, "symptoms": []}))
+            roots.append(({**one, "symptoms": []}, [rule]))
             continue
-        explained, cause = min(causes, key=lambda root: SEVERITIES.index(root[1]["severity"]))
-        explained.update(rule.explains)
+        cause, chain = min(causes, key=lambda root: SEVERITIES.index(root[0]["severity"]))
+        chain.append(rule)
         cause["symptoms"].append(one)
         cause["severity"] = _worst((cause["severity"], one["severity"]))
-    return sorted((finding for _, finding in roots), key=lambda finding: SEVERITIES.index(finding["severity"]))
+    return sorted((finding for finding, _ in roots), key=lambda finding: SEVERITIES.index(finding["severity"]))
 
 
 def _worst(severities: Iterable[Severity]) -> Severity:

@@ -24,6 +24,7 @@ from .containers import Container, gpu_containers
 from .paste import MAX_CHARACTERS, Paste
 from .programs import Loader, Program, PythonEnvironment, site_packages
 from .rule import NotRun
+from .services import Down, down
 from .settings import Environment, Setting, from_file, from_pairs, of_login
 from .units import Unit, gpu_units
 
@@ -98,7 +99,7 @@ class Host:
 
     @cached_property
     def kernel(self) -> str | None:
-        return self.tree.text("/proc/sys/kernel/osrelease")
+        return os.uname().release if self.tree.live else self.tree.text("/proc/sys/kernel/osrelease")
 
     @cached_property
     def kernel_arguments(self) -> list[str]:
@@ -197,6 +198,14 @@ class Host:
     @cached_property
     def foreign_units(self) -> list[Unit]:
         return [unit for unit in self.units if not unit.managed]
+
+    @cached_property
+    def services_down(self) -> list[Down]:
+        deployed = [f"{name}.service" for name in self.tree.names(str(_paths.SERVICES))]
+        names = sorted({*deployed, *(unit.name for unit in self.units if "@." not in unit.name)})
+        if names and not self.tree.live:
+            raise NotRun("A copy of a host's files does not show which services run.")
+        return down(names) if names else []
 
     @cached_property
     def containers(self) -> list[Container]:

@@ -46,6 +46,8 @@ class Rule:
     example: str = ""
     #: The rules whose findings are symptoms of this one. They come later in the order of the rules.
     explains: Sequence[str] = ()
+    #: The same, but only where the finding rests on a log: in the host's state it would be a second fault.
+    sounds_like: Sequence[str] = ()
     check: Check | None = None
 
     def __call__(self, check: Check) -> Check:

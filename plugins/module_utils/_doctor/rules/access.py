@@ -107,7 +107,7 @@ def _root_only(host: Host) -> Iterator[Seen]:
             rf"avc denied .{{0,160}}?({_NODE}|name=(kfd|renderd\d+)|hsa_device_t|dri_device_t)",
             r"selinux is preventing ... access on the chr_file (/dev/)?(kfd|(dri/)?renderd\d+)",
         ),
-        explains=("device-permission", "gpu-memory-fault", *_NO_GPU),
+        sounds_like=("device-permission", "gpu-memory-fault", *_NO_GPU),
     )
 )
 def _selinux(host: Host) -> Iterator[Seen]:
@@ -116,6 +116,40 @@ def _selinux(host: Host) -> Iterator[Seen]:
         confined = [one.name for one in host.containers if one.confined]
         hit = f", and these containers are confined: {', '.join(confined)}" if confined else ""
         yield Seen(f"SELinux is enforcing, container_use_devices is off{hit}.", None if confined else "info")
+
+
+@chapter.add(
+    Rule(
+        id="unit-hides-gpu",
+        title="The unit's sandbox hides the GPU",
+        cause="`PrivateDevices`, or a device policy without the GPU's nodes, hides them from the service. The same "
+        "program works from a shell.",
+        fix="In the unit, set `PrivateDevices=no`, `DeviceAllow=/dev/kfd rw` and `DeviceAllow=char-drm rw`. In a "
+        "container, pass the nodes with `--device`: a bind mount is not enough.",
+        source="NixOS/nixpkgs#363357",
+        example="Unable to open /dev/kfd read-write: Operation not permitted",
+        messages=(rf"{_NODE} (read-write )?operation not permitted",),
+        explains=("service-down", *_NO_GPU),
+        sounds_like=("container-lacks-devices", "device-permission"),
+    )
+)
+def _sandbox(host: Host) -> Iterator[Seen]:
+    for unit in host.units if host.usable else []:
+        allowed, problems, lines = set(unit.all("DeviceAllow")), [], []
+        if unit.is_on("PrivateDevices"):
+            problems.append(f"PrivateDevices={unit.last('PrivateDevices')} in {unit.places['PrivateDevices']}")
+            lines.append("PrivateDevices=no")
+        if allowed or unit.last("DevicePolicy") in ("closed", "strict"):
+            render = {"char-drm", "char-226", *(gpu["render_node"] for gpu in host.usable)}
+            for device, names in ((KFD_DEVICE, {KFD_DEVICE, "char-kfd"}), ("char-drm", render)):
+                if not allowed & {*names, "char-*"}:
+                    problems.append(f"no DeviceAllow for {device}")
+                    lines.append(f"DeviceAllow={device} rw")
+        if unit.last("ProcSubset") == "pid":  # The runtime reads /proc/cpuinfo.
+            problems.append(f"ProcSubset=pid in {unit.places['ProcSubset']}")
+            lines.append("ProcSubset=all")
+        if problems:
+            yield Seen(f"{unit.name} has {', and '.join(problems)}.", fix=_drop_in(unit, *lines))
 
 
 @chapter.add(
@@ -170,7 +204,7 @@ def _container_devices(host: Host) -> Iterator[Seen]:
             ),
             r"nobody (nogroup|nobody) \d+ 0 ... kfd",
         ),
-        explains=("container-lacks-group", "device-permission", *_NO_GPU),
+        sounds_like=("container-lacks-group", "device-permission", *_NO_GPU),
     )
 )
 def _rootless(host: Host) -> Iterator[Seen]:
@@ -195,7 +229,7 @@ def _rootless(host: Host) -> Iterator[Seen]:
             r"group (render|video) no matching entries in group file",
             Message(r"failed to get (user name|group info) (to check )?for \w{1,12} group", near="permission denied"),
         ),
-        explains=("device-permission", *_NO_GPU),
+        sounds_like=("device-permission", *_NO_GPU),
     )
 )
 def _container_group(host: Host) -> Iterator[Seen]:
@@ -209,46 +243,14 @@ def _container_group(host: Host) -> Iterator[Seen]:
 
 @chapter.add(
     Rule(
-        id="unit-hides-gpu",
-        title="The unit's sandbox hides the GPU",
-        cause="`PrivateDevices`, or a device policy without the GPU's nodes, hides them from the service. The same "
-        "program works from a shell.",
-        fix="In the unit, set `PrivateDevices=no`, `DeviceAllow=/dev/kfd rw` and `DeviceAllow=char-drm rw`. In a "
-        "container, pass the nodes with `--device`: a bind mount is not enough.",
-        source="NixOS/nixpkgs#363357",
-        example="Unable to open /dev/kfd read-write: Operation not permitted",
-        messages=(rf"{_NODE} (read-write )?operation not permitted",),
-        explains=_NO_GPU,
-    )
-)
-def _sandbox(host: Host) -> Iterator[Seen]:
-    for unit in host.units if host.usable else []:
-        allowed, problems, lines = set(unit.all("DeviceAllow")), [], []
-        if unit.is_on("PrivateDevices"):
-            problems.append(f"PrivateDevices={unit.last('PrivateDevices')} in {unit.places['PrivateDevices']}")
-            lines.append("PrivateDevices=no")
-        if allowed or unit.last("DevicePolicy") in ("closed", "strict"):
-            render = {"char-drm", "char-226", *(gpu["render_node"] for gpu in host.usable)}
-            for device, names in ((KFD_DEVICE, {KFD_DEVICE, "char-kfd"}), ("char-drm", render)):
-                if not allowed & {*names, "char-*"}:
-                    problems.append(f"no DeviceAllow for {device}")
-                    lines.append(f"DeviceAllow={device} rw")
-        if unit.last("ProcSubset") == "pid":  # The runtime reads /proc/cpuinfo.
-            problems.append(f"ProcSubset=pid in {unit.places['ProcSubset']}")
-            lines.append("ProcSubset=all")
-        if problems:
-            yield Seen(f"{unit.name} has {', and '.join(problems)}.", fix=_drop_in(unit, *lines))
-
-
-@chapter.add(
-    Rule(
         id="service-lacks-group",
         title="The service's account cannot open the GPU",
         cause="The account is not in the group that owns the device nodes. Most servers then use the CPU "
         "without a word.",
         fix="Add `SupplementaryGroups={groups}` to the unit.",
         source="ollama/ollama#7723",
-        explains=_NO_GPU,
+        explains=("service-down", *_NO_GPU),
+        sounds_like=("device-permission",),
     )
 )
 def _service_group(host: Host) -> Iterator[Seen]:
@@ -275,13 +277,15 @@ def _service_group(host: Host) -> Iterator[Seen]:
         cause="A process keeps the groups that it started with.",
         fix="Log out and in again, and close any shared SSH connection. `newgrp {groups}` serves for one shell.",
         source="ROCm/ROCT-Thunk-Interface#36",
-        explains=("device-permission", *_NO_GPU),
+        sounds_like=("device-permission", *_NO_GPU),
     )
 )
 def _session(host: Host) -> Iterator[Seen]:
     if host.login and os.getuid() == host.login.uid and not _closed(host, host.login):
         for node in _closed(host, host.login._replace(gids=frozenset([os.getgid(), *os.getgroups()])))[:1]:
-            yield Seen(f"{host.login.name} has joined the group of {_listing(host, node)}, but this session has not.")
+            evidence = f"{host.login.name} has joined the group of {_listing(host, node)}, but this session has not."
+            # Ansible's own shared connection is such a session for a minute after it has added the group.
+            yield Seen(evidence, "info" if "SSH_CONNECTION" in os.environ and "SSH_TTY" not in os.environ else None)
 
 
 @chapter.add(

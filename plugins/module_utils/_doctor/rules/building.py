@@ -42,7 +42,7 @@ def _compiles_hip(host: Host) -> bool:
             Message(r"can t locate [\w/]{1,40}.pm in inc", near=_HIP_TOOLS),
             Message(r"/usr/bin/env perl no such file or directory", unless=r"\.pl|make|configure"),
         ),
-        explains=("rocm-root-wrong",),
+        sounds_like=("rocm-root-wrong",),
     )
 )
 def _perl(host: Host) -> Iterator[Seen]:
@@ -70,6 +70,7 @@ def _perl(host: Host) -> Iterator[Seen]:
             ),
             Message(r"(unable to find library|cannot find) -lstdc\+\+", near="hip|rocm"),
         ),
+        explains=("hip-compiler-broken",),
     )
 )
 def _headers(host: Host) -> Iterator[Seen]:
@@ -90,6 +91,7 @@ def _headers(host: Host) -> Iterator[Seen]:
         source=f"{ROCM}#5773",
         example="clang++: error: cannot find ROCm device library; provide its path via '--rocm-path'",
         messages=(r"cannot find rocm device library", r"(oclc_\w{1,30}|ocml|ockl).bc (not found|no such file)"),
+        explains=("hip-compiler-broken",),
     )
 )
 def _device_library(host: Host) -> Iterator[Seen]:
@@ -124,7 +126,7 @@ def _device_library(host: Host) -> Iterator[Seen]:
             r"does not contain the hip runtime cmake package",
             r"could not find hip (missing|found)",
             r"cannot find hip runtime",
-            r"hip/hip_runtime(_api)?.h (file not found|no such file)",
+            r"hip/hip_\w{1,20}.h (file not found|no such file)",
             r"no cmake_hip_compiler could be found",
             r"cannot find -lamdhip64",
         ),
@@ -178,6 +180,7 @@ chapter.add(
             r"cannot determine (amdgcn|amdgpu|hip) (gpu )?architecture",
             r"hip_architectures is empty for target",
         ),
+        explains=("hip-compiler-broken",),
     )
 )
 
@@ -289,5 +292,17 @@ chapter.add(
         source="https://docs.kernel.org/admin-guide/mm/concepts.html#oom-killer",
         example="FAILED: ggml/src/ggml-hip/mmq.cu.o\nclang++: error: unable to execute command: Killed",
         messages=(Message(r"unable to execute command killed", near="hip|rocm|amdgcn|gfx"),),
+    )
+)
+
+chapter.add(
+    Rule(
+        id="hip-compiler-broken",
+        title="CMake's trial of the HIP compiler fails",
+        cause="Most often the C++ headers or the device library are missing, or the linker does not start.",
+        fix="Run `{compiler} -x hip --offload-arch=native /dev/null -c -o /dev/null`, and give the doctor its output.",
+        source="ggml-org/llama.cpp#11498",
+        example="-- Check for working HIP compiler: /opt/rocm-6.3.0/lib/llvm/bin/clang - broken",
+        messages=(r"check for working hip compiler .{0,120}?- broken", r"hip compiler identification is unknown"),
     )
 )

@@ -6,6 +6,8 @@ import re
 import shlex
 from collections.abc import Iterator
 
+from ... import _paths
+from ..._files import read_record
 from .. import repositories
 from ..host import Host, release
 from ..paste import Message
@@ -98,6 +100,7 @@ def _gone(host: Host) -> Iterator[Seen]:
             Message(r"depends (lib)?python3[\d.]* but it is not installable", near="rocm-gdb"),
             Message(r"unsupported os /etc/os-release id", near="amdgpu"),
         ),
+        explains=("hip-compiler-broken",),
     )
 )
 def _distribution(host: Host) -> Iterator[Seen]:
@@ -160,10 +163,13 @@ def _clash(host: Host) -> Iterator[Seen]:
             rf"undefined symbol {_SYMBOL}",
             r"undefined reference to \w{1,60}?(rocr_1|hip_\d)",
             r"version (hip_\d[\d.]*|rocr_1|amd_comgr_[\d.]+) not (found|defined)",
+            # What llama.cpp says when it is given the headers of HIP 5.7.
+            r"no matching function for call to (hipstreamwaitevent|hipblasstrsmbatched)",
+            r"undeclared identifier __amdgcn_wavefront_size",
             r"librocprofiler-register.so[\d.]* cannot open shared object",
             Message(r"/usr/include/hip/[\w./]{1,80} (fatal )?error", near="/opt/rocm"),
         ),
-        explains=("library-not-found",),
+        sounds_like=("library-not-found",),
     )
 )
 def _mixed(host: Host) -> Iterator[Seen]:
@@ -185,6 +191,27 @@ def _mixed(host: Host) -> Iterator[Seen]:
     }
     if len(stamps) > 1:
         yield Seen(f"{', and '.join(f'{name} is of ROCm {version}' for version, name in sorted(stamps.items()))}.")
+
+
+@chapter.add(
+    Rule(
+        id="build-outlived-rocm",
+        title="ROCm has changed under a build",
+        cause="A build links to the ROCm that it was made with. A running service still has the old "
+        "libraries, and will "
+        "not start again.",
+        fix="Run `ansible-playbook gfxfleet.rocm.upgrade`.",
+        source="ggml-org/llama.cpp#25807",
+        explains=("library-not-found", "service-down"),
+    )
+)
+def _stale(host: Host) -> Iterator[Seen]:
+    installed = {one["prefix"]: one["version"] for one in host.rocm["installations"]}
+    for path in host.tree.glob(str(_paths.CURRENT), "*/manifest.json"):
+        manifest = read_record(host.tree.local(path))
+        made_for = manifest and manifest["inputs"]["rocm"]
+        if manifest and made_for and (now := installed.get(made_for["prefix"], "none")) != made_for["version"]:
+            yield Seen(f"{manifest['name']} is for ROCm {made_for['version']}, and {made_for['prefix']} holds {now}.")
 
 
 @chapter.add(
@@ -223,7 +250,7 @@ def _old(host: Host) -> Iterator[Seen]:
             r"bin/(rocminfo|hipcc|hipconfig) no such file or directory",
             r"no compatible rocm library found",
         ),
-        explains=("library-not-found", "rocm-root-wrong"),
+        sounds_like=("library-not-found", "rocm-root-wrong"),
     )
 )
 def _absent(host: Host) -> Iterator[Seen]:

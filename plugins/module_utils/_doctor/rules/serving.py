@@ -67,7 +67,7 @@ def _ctranslate2_library(host: Host) -> Iterator[Seen]:
             r"(unable to load any of|could not load library) libcudnn_(ops|cnn)",
             r"libctranslate2[\w.-]{0,40} cannot enable executable stack",
         ),
-        explains=("float16-on-cpu", "no-device-found"),
+        sounds_like=("float16-on-cpu", "no-device-found"),
     )
 )
 def _ctranslate2_build(host: Host) -> Iterator[Seen]:
@@ -124,7 +124,7 @@ def _allocator(host: Host) -> Iterator[Seen]:
         source="https://github.com/speaches-ai/speaches/blob/v0.9.0-rc.3/src/speaches/config.py",
         example="WHISPER__DEVICE=cuda",
         messages=(Message(r"whisper__device(?!_index)", unless="whisper__inference_device"),),
-        explains=("float16-on-cpu",),
+        sounds_like=("float16-on-cpu",),
     )
 )
 def _speaches(host: Host) -> Iterator[Seen]:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 
 from ..host import Host
 from ..paste import Message
-from ..rule import ROCM, Chapter, Rule, Seen
+from ..rule import ROCM, Chapter, NotRun, Rule, Seen
 
 chapter = Chapter("Errors with several causes")
 
+SERVICE_DOWN = "service-down"
 _HANGS = (
     r"hw exception by gpu node",
     r"reason gpu hang",
@@ -26,7 +28,7 @@ chapter.add(
         cause="It gives this one error for any failure to open the GPU. Most often the account may not open /dev/kfd, "
         "or a container was not given it.",
         fix="Run `sudo usermod -aG {groups} {user!q}` and log in again, or start the container with `--device /dev/kfd "
-        "--device /dev/dri {group_add}`. Check that `HSA_OVERRIDE_GFX_VERSION` is not empty.",
+        "--device /dev/dri {group_add}`. Check that `HSA_OVERRIDE_GFX_VERSION` is not empty. After a GPU hang, reboot.",
         source=f"{ROCM}#1080",
         example="Call returned HSA_STATUS_ERROR_OUT_OF_RESOURCES: The runtime failed to allocate the "
         "necessary resources.",
@@ -62,6 +64,9 @@ chapter.add(
             r"failed to initialize rocm",
             r"invalid device rocm\d",
             r"no amd gpus? (specified|found|detected)",
+            r"failure during gpu discovery",
+            r"filtering device which didn t fully initialize",
+            r"no rocm devices (were )?(found|detected)",
             r"torch is not able to use gpu",
         ),
     )
@@ -115,6 +120,27 @@ chapter.add(
             r"not enough memory for command submission",
             r"svm mapping failed exceeds resident system memory limit",
         ),
+        explains=("blas-call-failed",),
+    )
+)
+
+chapter.add(
+    Rule(
+        id="blas-call-failed",
+        title="A call to rocBLAS or hipBLAS failed",
+        cause="The library could not load its kernels for one of the GPUs, or had no memory left to start in.",
+        fix="Run it again with `AMD_LOG_LEVEL=1`, and give the doctor that output. With GPUs of several kinds, try one "
+        "at a time with `ROCR_VISIBLE_DEVICES`.",
+        source="ggml-org/llama.cpp#12878",
+        example="ROCm error: CUBLAS_STATUS_INTERNAL_ERROR",
+        messages=(
+            r"(rocm|hip) error cublas_status_",
+            r"hipblas_status_(internal_error|not_initialized|not_supported|arch_mismatch|execution_failed)",
+            r"rocblas_status_(internal_error|arch_mismatch)",
+            r"tensile solution found but exception thrown",
+            r"no tensile solution found",
+            r"could not initialize tensile host(?! no devices)",
+        ),
     )
 )
 
@@ -161,3 +187,21 @@ def _hang(host: Host) -> Iterator[Seen]:
     for pattern in _HANGS if host.usable else ():
         if quote := host.kernel_log.find(Message(pattern)):
             yield Seen(quote.text)
+
+
+@chapter.add(
+    Rule(
+        id=SERVICE_DOWN,
+        title="A GPU service is not running",
+        cause="It has failed, or was stopped by hand. Its journal has been read for the other errors on this list.",
+        fix="Read `journalctl -u {unit!q} -n 50`, then run `sudo systemctl restart {unit!q}`.",
+        source="https://www.freedesktop.org/software/systemd/man/latest/systemd.service.html",
+    )
+)
+def _down(host: Host) -> Iterator[Seen]:
+    for service in host.services_down:
+        last = service.journal.rpartition("\n")[2][:300]
+        evidence = f"{service.unit} {service.state}.{f' Its last line: {last}' if last else ''}"
+        yield Seen(evidence, None if service.failed else "warning", unit=service.unit)
+    if os.geteuid() and any(service.failed and not service.journal for service in host.services_down):
+        raise NotRun("Only root may read a failed service's journal.")

@@ -220,7 +220,7 @@ def _without_kernels(host: Host) -> list[Gpu]:
             r"no rocblas support for gfx target",
             r"ignoring visible gpu device ... with amdgpu version <gfx>",
         ),
-        explains=("no-kernel-image", "no-device-found"),
+        explains=("no-kernel-image", "blas-call-failed", "no-device-found"),
     )
 )
 def _blas(host: Host) -> Iterator[Seen]:
@@ -320,6 +320,19 @@ def _torch_targets(host: Host) -> Iterator[Seen]:
                 f"torch {version.get('__version__')} in {one.path} has {', '.join(distinct(code))}, but not {target}.",
                 remedy=remedy(target, sorted(code)),
             )
+
+
+chapter.add(
+    Rule(
+        id="hipblaslt-lacks-target",
+        title="PyTorch asks hipBLASLt for a GPU that it does not cover",
+        cause="hipBLASLt has fewer targets than rocBLAS. Newer releases of PyTorch fall back and only warn.",
+        fix="Set `TORCH_BLAS_PREFER_HIPBLASLT=0`, or upgrade PyTorch.",
+        source="pytorch/pytorch#138067",
+        example="RuntimeError: Attempting to use hipBLASLt on a unsupported architecture!",
+        messages=(r"hipblaslt on an? unsupported architecture",),
+    )
+)
 
 
 @chapter.add(

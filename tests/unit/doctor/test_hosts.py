@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from ansible_collections.gfxfleet.rocm.plugins.module_utils._doctor import accounts
+from ansible_collections.gfxfleet.rocm.plugins.module_utils._doctor import accounts, services
 from ansible_collections.gfxfleet.rocm.plugins.module_utils._doctor.diagnose import diagnose
 from ansible_collections.gfxfleet.rocm.plugins.module_utils._doctor.host import Host
 from ansible_collections.gfxfleet.rocm.plugins.module_utils._doctor.rules.catalogue import RULES
@@ -19,7 +19,7 @@ from ansible_collections.gfxfleet.rocm.plugins.module_utils._gpu.detect import d
 from tests.fixtures.hip_binaries import linked
 from tests.fixtures.machines import DEVICES, GIB, Card, Machine
 
-CAPTURES = Path(__file__).parents[3] / "shared" / "machines"
+CAPTURES = Path(__file__).parents[4] / "shared" / "machines"
 GID = 991 if os.geteuid() == 0 else os.getegid()
 KERNEL = "6.18.9-generic"
 PREFIX = "/opt/rocm-7.2.4"
@@ -305,6 +305,14 @@ def half_upgraded(root, bad):
     )
 
 
+@case("build-outlived-rocm", "error", f"is for ROCm 7.2.1, and {PREFIX} holds 7.2.4")
+def upgraded(root, bad):
+    rocm = {"version": "7.2.1" if bad else "7.2.4", "prefix": PREFIX}
+    manifest = json.dumps({"format": 1, "name": "llama_cpp-1", "inputs": {"rocm": rocm}})
+    patient = Patient(root, "gfx1100").write("/opt/gfxfleet/builds/llama_cpp-1/manifest.json", manifest)
+    return patient.link("/opt/gfxfleet/current/llama_cpp", "/opt/gfxfleet/builds/llama_cpp-1")
+
+
 @case("rocm-too-old", "warning", "5.7.31921")
 def old(root, bad):
     return Patient(root, "gfx1100", rocm=("debian", "5.7.31921") if bad else ("per_target", "10.2.0"))
@@ -491,7 +499,7 @@ def reset(root, bad):
 
 
 def test_every_check_has_a_case():
-    tested = {rule for rule, *_ in CASES.values()} | {"session-predates-group"}
+    tested = {rule for rule, *_ in CASES.values()} | {"session-predates-group", "service-down"}
     assert tested == {rule.id for rule in RULES if rule.check}
 
 
@@ -521,10 +529,33 @@ def test_a_session_keeps_the_groups_that_it_began_with(tmp_path, monkeypatch, gr
     assert [finding["id"] for finding in diagnose(host)["findings"]] == expected
 
 
+@pytest.mark.parametrize(
+    ("state", "expected"),
+    [
+        ("ActiveState=activating\nSubState=auto-restart", [("out-of-memory", "error", ["service-down"])]),
+        ("ActiveState=inactive\nSubState=dead", [("service-down", "warning", [])]),
+        ("ActiveState=activating\nSubState=start", []),
+        ("ActiveState=active\nSubState=running", []),
+    ],
+)
+def test_a_failed_services_journal_gives_its_cause(tmp_path, monkeypatch, state, expected):
+    answers = {
+        "systemctl": f"Id=a.service\nNRestarts=0\nUnitFileState=enabled\n{state}",
+        "journalctl": "HIP out of memory",
+    }
+    monkeypatch.setattr(services, "_output", lambda program, *_: answers[program])
+    host = Host(Patient(tmp_path, "gfx1100").root)
+    host.services_down = services.down(["a.service"])
+    findings = diagnose(host)["findings"]
+    assert [(one["id"], one["severity"], [s["id"] for s in one["symptoms"]]) for one in findings] == expected
+
+
 def test_a_cause_comes_before_the_rules_that_it_explains():
     order = [rule.id for rule in RULES]
     assert len(set(order)) == len(order)
-    assert [(r.id, one) for r in RULES for one in r.explains if one not in order[order.index(r.id) + 1 :]] == []
+    assert [
+        (r.id, one) for r in RULES for one in (*r.explains, *r.sounds_like) if one not in order[order.index(r.id) + 1 :]
+    ] == []
 
 
 def test_symptoms_fold_under_the_root_through_a_chain(tmp_path):
@@ -533,6 +564,12 @@ def test_symptoms_fold_under_the_root_through_a_chain(tmp_path):
     assert finding["id"] == "driver-blacklisted"
     assert [one["id"] for one in finding["symptoms"]] == ["driver-not-loaded", "hsa-init-failed", "no-device-found"]
     assert finding["symptoms"][-1]["evidence"] == "RuntimeError: No HIP GPUs are available"
+
+
+def test_a_second_fault_is_not_taken_for_a_symptom_of_the_first(tmp_path):
+    patient = Patient(tmp_path, "gfx1100").docker(groups=[]).given(users=["ada"], log="/dev/kfd: Permission denied")
+    assert patient.ids() == ["container-lacks-group"]
+    assert patient.write("/etc/group", f"render:x:{GID}:\n").ids() == ["container-lacks-group", "device-permission"]
 
 
 def modprobe_case(root):
@@ -549,7 +586,7 @@ def test_a_harmless_state_becomes_an_error_when_it_explains_one(tmp_path):
     "layout", [("classic", "7.2.4"), ("per_target", "10.2.0"), ("debian", "6.4.4"), ("fedora", "7.1.5")]
 )
 def test_a_healthy_host_has_no_finding_and_no_check_left_out(tmp_path, layout):
-    patient = Patient(tmp_path, "gfx1100", "gfx1030", rocm=layout).unit("User=ollama").docker()
+    patient = Patient(tmp_path, "gfx1100", "gfx1030", rocm=layout).docker()
     assert patient.diagnosis() == {"findings": [], "checks_not_run": []}
 
 

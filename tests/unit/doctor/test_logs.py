@@ -100,6 +100,7 @@ WORDINGS = {
         "libssl.so.3: undefined symbol: EVP_idea_cbc",
         "ImportError: /opt/rocm/lib/libamdhip64.so.7: undefined symbol: hsa_amd_enable_logging, version ROCR_1",
         "libamdhip64.so.6: version `hip_6.4' not found (required by ./llama-server)",
+        "ggml-cuda.cu:3249:28: error: no matching function for call to 'hipStreamWaitEvent'",
         "librocprofiler-register.so.0: cannot open shared object file",
     ],
     "rocm-too-old": ["CMake 3.21 or higher is required.", "At least ROCM/HIP V6.3 is required"],
@@ -204,6 +205,7 @@ WORDINGS = {
     "no-device-found": [
         "ggml_cuda_init: found 1 ROCm devices:",
         "RuntimeError: No HIP GPUs are available",
+        'level=INFO msg="failure during GPU discovery" error="runner crashed"',
         "rocBLAS error: Could not initialize Tensile host: No devices found",
         'error while handling argument "--device": invalid device: ROCm0',
         "ggml_cuda_init: failed to initialize ROCm: no ROCm-capable device is detected\nwarning: no usable GPU found",
@@ -224,6 +226,15 @@ WORDINGS = {
         "aborting with error : HSA_STATUS_ERROR_OUT_OF_RESOURCES: The runtime failed to allocate the necessary "
         "resources. Code: 0x1008 Available Free mem : 12 MB",
     ],
+    "blas-call-failed": [
+        "CUDA error: CUBLAS_STATUS_NOT_INITIALIZED",
+        "CUDA error: HIPBLAS_STATUS_INTERNAL_ERROR when calling `hipblasSgemm`",
+    ],
+    "hipblaslt-lacks-target": [
+        "export TORCH_BLAS_PREFER_HIPBLASLT=1",
+        "UserWarning: Attempting to use hipBLASLt on an unsupported architecture! Overriding blas backend",
+    ],
+    "hip-compiler-broken": ["-- Check for working HIP compiler: /opt/rocm/llvm/bin/clang - skipped"],
     "gpu-memory-fault": [
         "Segmentation fault (core dumped)",
         "amdgpu 0000:c5:00.0: amdgpu: GCVM_L2_PROTECTION_FAULT_STATUS:0x00800932",

@@ -1,0 +1,54 @@
+"""The GPU services that should be running and are not. Only systemd knows, so this alone runs programs."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from typing import NamedTuple
+
+from .rule import NotRun
+
+_PATIENCE_SECONDS = 1
+_JOURNAL_LINES = 100
+_MOST = 5
+
+
+class Down(NamedTuple):
+    unit: str
+    state: str
+    failed: bool
+    #: Empty for an account that may not read it.
+    journal: str
+
+
+def down(units: list[str]) -> list[Down]:
+    properties = "--property=Id,ActiveState,SubState,UnitFileState,NRestarts"
+    found: list[Down] = []
+    for block in _output("systemctl", "show", properties, "--", *units).strip().split("\n\n"):
+        unit = dict(line.partition("=")[::2] for line in block.splitlines())
+        if "ActiveState" not in unit:
+            raise NotRun("systemd does not answer.")
+        looping = unit["ActiveState"] == "activating" and (
+            unit["SubState"] == "auto-restart" or unit["NRestarts"] != "0"
+        )
+        failed = looping or unit["ActiveState"] == "failed"
+        if failed or (unit["ActiveState"] == "inactive" and unit["UnitFileState"] == "enabled"):
+            state = "keeps restarting" if looping else "has failed" if failed else "is enabled, but not running"
+            journal = _journal(unit["Id"]) if failed and len(found) < _MOST else ""
+            found.append(Down(unit["Id"], state, failed, journal))
+    return found
+
+
+def _journal(unit: str) -> str:
+    """The service's own lines, without those of systemd about it."""
+    return _output("journalctl", "--boot", f"--lines={_JOURNAL_LINES}", "-qocat", f"_SYSTEMD_UNIT={unit}")
+
+
+def _output(*command: str) -> str:
+    try:
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PATIENCE_SECONDS, env={"PATH": os.defpath}
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise NotRun(f"{command[0]} does not answer.") from error
+    return done.stdout.decode(errors="replace").strip()

@@ -1,0 +1,27 @@
+#!/usr/bin/python
+"""What the fleet report shows of a host beside its findings."""
+
+from __future__ import annotations
+
+DOCUMENTATION = """
+module: _doctor_summary
+short_description: Describe a host for the fleet report
+description: Private to the playbook C(doctor). It only reads, and gives what it can on a broken host.
+author: The gfxfleet.rocm contributors
+"""
+
+EXAMPLES = ""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._doctor.host import Host
+from ..module_utils._doctor.summary import summary
+
+
+def main() -> None:
+    module = AnsibleModule(argument_spec={}, supports_check_mode=True)
+    module.exit_json(changed=False, **summary(Host()))
+
+
+if __name__ == "__main__":
+    main()
