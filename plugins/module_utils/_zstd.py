@@ -26,7 +26,7 @@ def _with_python(frame: bytes, size: int) -> bytes:
     try:
         return bytes(zstd.ZstdDecompressor().decompress(frame, size))
     except zstd.ZstdError as error:
-        raise ValueError(str(error)) from error
+        raise ValueError(f"zstd cannot decode it: {error}") from error
 
 
 class _Buffer(ctypes.Structure):
