@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from .. import _paths
 from .._gpu.tree import Tree, unsigned
 from . import settings
 from .accounts import Account
@@ -26,6 +27,7 @@ class Container(NamedTuple):
     #: Its process as the host's kernel sees it. None when that is not known.
     account: Account | None
     environment: settings.Environment
+    running: bool
     #: The account whose rootless Podman runs it.
     owner: Account | None = None
     keeps_groups: bool = False
@@ -48,7 +50,10 @@ def gpu_containers(tree: Tree, accounts: list[Account], unread: dict[str, str]) 
             found += containers
         except NotRun as reason:
             unread[name] = str(reason)
-    return [one for one in found if "/dev/kfd" in one.devices or "rocm" in one.image.lower()]
+    # The collection's own get the devices that they need at each start, and none when they serve from the CPU.
+    ours = tree.names(str(_paths.SERVICES))
+    meant = (one for one in found if "/dev/kfd" in one.devices or (one.running and "rocm" in one.image.lower()))
+    return [one for one in meant if one.name not in ours]
 
 
 def _docker(tree: Tree) -> Iterator[Container]:
@@ -68,6 +73,7 @@ def _docker(tree: Tree) -> Iterator[Container]:
             devices=devices,
             account=_process(tree, state.get("Pid"), name),
             environment=settings.from_pairs(config.get("Env") or [], f"the container {name}"),
+            running=bool(state.get("Running")),
             confined="container_t" in (record.get("ProcessLabel") or ""),
             error=state.get("Error") or "",
         )
@@ -75,12 +81,14 @@ def _docker(tree: Tree) -> Iterator[Container]:
 
 def _podman(tree: Tree, storage: str, owner: Account | None) -> Iterator[Container]:
     folders = _folders(tree, f"{storage}/overlay-containers")
+    runtime = f"/run/user/{owner.uid}/containers" if owner else "/run/containers/storage"
     listed = {entry["id"]: entry for entry in _json(tree, f"{storage}/overlay-containers/containers.json") or []}
     for folder in folders:
-        spec, entry = _record(tree, f"{folder}/userdata/config.json"), listed.get(folder.rpartition("/")[2], {})
+        key = folder.rpartition("/")[2]
+        spec, entry = _record(tree, f"{folder}/userdata/config.json"), listed.get(key, {})
         if not spec:
             continue
-        name = (entry.get("names") or [folder[-64:][:12]])[0]
+        name = (entry.get("names") or [key[:12]])[0]
         process = spec.get("process") or {}
         user = process.get("user") or {}
         gids = frozenset([user.get("gid", 0), *(user.get("additionalGids") or [])])
@@ -93,6 +101,7 @@ def _podman(tree: Tree, storage: str, owner: Account | None) -> Iterator[Contain
             devices=devices,
             account=None if owner else Account(name, user.get("uid", 0), gids),
             environment=settings.from_pairs(process.get("env") or [], f"the container {name}"),
+            running=tree.exists(f"/proc/{tree.number(f'{runtime}/overlay-containers/{key}/userdata/pidfile')}"),
             owner=owner,
             keeps_groups=(spec.get("annotations") or {}).get("run.oci.keep_original_groups") == "1",
             confined="container_t" in process.get("selinuxLabel", ""),

@@ -16,7 +16,7 @@ _KEY_URLS = {
     "//repo.amd.com/": "https://repo.amd.com/rocm/packages-multi-arch/gpg/rocm.gpg",
     "//stable.repo.amd.com/": "https://stable.repo.amd.com/rocm/gpg/packages.gpg",
 }
-_SIGNATURE, _CERTIFICATIONS, _KEY_LIFETIME = 2, range(0x10, 0x14), 9
+_SIGNATURE, _CERTIFICATIONS, _KEY_LIFETIME, _KEY_USES = 2, range(0x10, 0x14), 9, 27
 
 
 class Source(NamedTuple):
@@ -70,14 +70,14 @@ def _expiry(key: bytes) -> int | None:
     """When a key ends, or None for never. A renewal adds a signature, so the latest end holds."""
     (_, primary, _), *rest = openpgp._packets(key)
     signatures = [body for tag, body, _ in rest if tag == _SIGNATURE and body[0] == 4 and body[1] in _CERTIFICATIONS]
-    lifetimes = [_lifetime(body) for body in signatures]
+    # Other people's signatures say nothing of the key's uses or its lifetime.
+    own = [fields for fields in map(_fields, signatures) if _KEY_USES in fields or _KEY_LIFETIME in fields]
+    lifetimes = [int.from_bytes(fields.get(_KEY_LIFETIME, b""), "big") for fields in own]
     return int.from_bytes(primary[1:5], "big") + max(lifetimes) if lifetimes and all(lifetimes) else None
 
 
-def _lifetime(signature: bytes) -> int:
-    fields = signature[6 : 6 + int.from_bytes(signature[4:6], "big")]
-    while len(fields) > 1 and fields[0] < 192:  # Longer fields, which are rare, have a longer header.
-        if fields[1] & 0x7F == _KEY_LIFETIME:
-            return int.from_bytes(fields[2:6], "big")
-        fields = fields[1 + fields[0] :]
-    return 0
+def _fields(signature: bytes) -> dict[int, bytes]:
+    fields, rest = {}, signature[6 : 6 + int.from_bytes(signature[4:6], "big")]
+    while len(rest) > 1 and rest[0] < 192:  # Longer fields, which are rare, have a longer header.
+        fields[rest[1] & 0x7F], rest = rest[2 : 1 + rest[0]], rest[1 + rest[0] :]
+    return fields

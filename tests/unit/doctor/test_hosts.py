@@ -98,11 +98,12 @@ class Patient(Machine):
 
 
 def key(days):
-    """The packets of a key that was made on 2020-01-01, without its numbers."""
+    """The packets of a key that was made on 2020-01-01, and that someone else has signed too."""
     primary = b"\x04" + struct.pack(">I", 1577836800) + b"\x01"
     lifetime = b"\x05\x09" + struct.pack(">I", days * 86400)
     signature = b"\x04\x13\x01\x08" + struct.pack(">H", 9) + b"\x02\x1b\x03" + lifetime
-    return bytes([0xC6, len(primary)]) + primary + bytes([0xC2, len(signature)]) + signature
+    packets = ((0xC6, primary), (0xC2, signature), (0xC2, b"\x04\x10\x01\x08\x00\x00"))
+    return b"".join(bytes([tag, len(body)]) + body for tag, body in packets)
 
 
 def case(rule, severity, *phrases):
@@ -215,6 +216,15 @@ def selinux(root, bad):
 @case("container-lacks-devices", "error", "lacks /dev/dri/renderD128", f"--group-add {GID}")
 def only_kfd(root, bad):
     return Patient(root, "gfx1100").docker(devices=["/dev/kfd"] + ["/dev/dri/renderD128"] * (not bad))
+
+
+@case("container-lacks-devices", "warning", "ollama:rocm) lacks /dev/kfd")
+def running_without_devices(root, bad):
+    folder = "containers/storage/overlay-containers"
+    entry = {"id": "c1", "names": ["chat"], "metadata": json.dumps({"image-name": "ollama:rocm"})}
+    patient = Patient(root, "gfx1100").write(f"/var/lib/{folder}/containers.json", json.dumps([entry]))
+    patient.write(f"/var/lib/{folder}/c1/userdata/config.json", json.dumps({"process": {}}))
+    return patient.write(f"/run/{folder}/c1/userdata/pidfile", 77).write(f"/proc/{77 if bad else 78}/status")
 
 
 @case("rootless-podman-drops-groups", "error", "ada's container chat", "keep-groups")
