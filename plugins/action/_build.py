@@ -8,6 +8,7 @@ from ..module_utils._build.order import parse
 from ..module_utils._errors import FleetError
 from ..module_utils._fetch import sources
 from ..module_utils._values import Json
+from ..plugin_utils import _shipped, _uv_lock
 from ..plugin_utils._action import StepAction
 
 
@@ -24,9 +25,13 @@ class ActionModule(StepAction):
 
     def compile(self) -> Json:
         order, build = self._order(), self.arguments["build"]
-        supplied = [name for name, source in order["sources"].items() if "digest" in source]
+        supplied = [name for name, source in order["sources"].items() if self._supplies(source)]
         request = {"order": order, "inputs": build["inputs"], "supplied": supplied}
         answer = self.job("compile", build["name"], **request)
+        if "lacks" in answer:  # A builder, which did not make the builds that this one stands on.
+            for name in answer["lacks"]:
+                self._deliver(name)
+            answer = self.job("compile", build["name"], **request)
         if "wants" not in answer:
             return {**answer, "changed": True}
         wanted = [sources.at(order["sources"][name], build["inputs"]["sources"][name]) for name in answer["wants"]]
@@ -45,7 +50,9 @@ class ActionModule(StepAction):
         return {"changed": True}
 
     def deliver(self) -> Json:
-        name = self.arguments["build"]["name"]
+        return self._deliver(self.arguments["build"]["name"])
+
+    def _deliver(self, name: str) -> Json:
         if not (record := self.cache.build(name)):
             raise FleetError(
                 f"The build {name} did not reach the controller. See the failure of the host that made it."
@@ -58,15 +65,26 @@ class ActionModule(StepAction):
 
     def _order(self) -> Json:
         """The order, with the sources that the controller supplies already pinned."""
-        order = parse(self.arguments["order"])
+        given = {name: _shipped.expand(source) for name, source in self.arguments["order"].get("sources", {}).items()}
+        derived = {name: given.pop(name) for name, source in list(given.items()) if "uv_lock_of" in (source or {})}
+        order = parse({**self.arguments["order"], "sources": given})
         for name, source in order["sources"].items():
             if "src" in source:
                 path = self.find(source["src"], source["variable"])
                 digest = self.cache.packed(path) if path.is_dir() else self.cache.checksum(path)
                 order["sources"][name] = sources.with_digest(source, digest)
-            elif "path" not in source and self.on_controller:
+            elif not source.keys() & {"path", "wheels"} and self.on_controller:
                 order["sources"][name] = sources.pin(source)
+        # A host that has internet leaves a project's uv.lock to uv.
+        for name, wanted in derived.items() if self.on_controller else ():
+            project = order["sources"][wanted["uv_lock_of"]]
+            if "path" in project:
+                raise FleetError(f"{project['variable']}: the controller cannot read a path on the host. Use src.")
+            order["sources"][name] = _uv_lock.as_source(self._local(project), project["variable"], wanted)
         return order
+
+    def _supplies(self, source: Json) -> bool:
+        return "digest" in source or ("wheels" in source and self.on_controller)
 
     def _local(self, source: Json) -> Path:
         if "src" not in source:

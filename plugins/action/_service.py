@@ -11,8 +11,10 @@ from ..module_utils._gpu.selection import parse_selection
 from ..module_utils._gpu.typed import words
 from ..module_utils._model import listing, spec, store
 from ..module_utils._service import instances
+from ..module_utils._service.registry import ENGINES
 from ..module_utils._values import Json
 from ..plugin_utils._action import StepAction
+from ..plugin_utils._shipped import expand
 
 
 class ActionModule(StepAction):
@@ -86,6 +88,8 @@ class ActionModule(StepAction):
                 ]
                 for file, expected in zip(model["files"], model["sha256"]):
                     sources.with_digest({"variable": model["variable"], "sha256": expected}, file["sha256"])
+        for instance in (instance for instance in parsed if instance["state"] == "started"):
+            ENGINES[instance["engine"]].attach(instance, lambda file: self.find(expand(file)["src"], file["variable"]))
         return parsed
 
     def _instance(self) -> Json:

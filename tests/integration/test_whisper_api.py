@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 
 import openai
 import pytest
-from ansible_collections.gfxfleet.rocm.plugins.module_utils._speech.words import error_rate
+from ansible_collections.gfxfleet.rocm.plugins.module_utils._service.engines.whisper_words import error_rate
 
 from tests.lab import speech
 

@@ -10,7 +10,8 @@ import sys
 import urllib.request
 from pathlib import Path
 
-from .cache import PROJECT
+from . import speech
+from .cache import PROJECT, run
 from .scenario import Lab
 
 QUESTION = "In one sentence, what is a graphics card for?"
@@ -24,6 +25,21 @@ def ask(url, key):
         answer = json.load(response)["choices"][0]["message"]["content"]
     curl = ["curl", url, *(word for name, value in headers.items() for word in ("-H", f"{name}: {value}")), "-d", body]
     print(f"\nQ: {QUESTION}\nA: {answer}\n\nTry it:\n  {shlex.join(curl)}")
+
+
+def transcribe(url, key):
+    curl = [
+        "curl",
+        url,
+        "-H",
+        f"Authorization: Bearer {key}",
+        "-F",
+        f"file=@{speech.ENGLISH}",
+        "-F",
+        "response_format=text",
+    ]
+    heard = run(*curl, "--silent", "--show-error", "--fail", "--noproxy", "*")
+    print(f"\nTranscript: {heard}\n\nTry it with a recording of your own:\n  {shlex.join(curl)}")
 
 
 def main():
@@ -42,9 +58,12 @@ def main():
     lab.up(real_gpu=real_gpu)
 
     settings = {"llama_cpp_method": build, "llama_server_device": device, "llama_server_api_keys": [key]}
+    settings.update(whisper_server_device=device, whisper_server_api_keys=[key])
+    settings["ctranslate2_method"] = "source" if real_gpu else "pypi"
     if subprocess.run(lab.command("site.yml", **settings), cwd=PROJECT, stdin=subprocess.DEVNULL).returncode:
         sys.exit("site.yml failed. The host is still there; `make clean` removes it.")
     ask(f"{lab.url('demo', 8080)}/v1/chat/completions", key)
+    transcribe(f"{lab.url('demo', 8000)}/v1/audio/transcriptions", key)
     print(f"\n{note}\n`make clean` removes the host.")
 
 

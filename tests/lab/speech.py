@@ -1,21 +1,26 @@
 """What the speech tests need: a real Whisper model, recordings in each audio format, and the stand-in sources."""
 
 import hashlib
+import os
 import re
+import shutil
 import sys
+import urllib.request
+
+import yaml
 
 from .cache import PROJECT, SHARE, environment, once, run
 from .models import MODELS, converter, snapshot
 
+STANDINS = PROJECT / "tests/standins"
 FILES = PROJECT / "roles/whisper_server/files"
 ENGLISH = FILES / "proof.ogg"
 SAID = (
     "The morning train left the station before the sun came up. A young woman sat by the window and opened her book. "
     "When they reached the city, the streets were already full of people walking to work."
 )
-FRENCH = (
-    PROJECT / "tests/fixtures/french.ogg"
-)  # espeak-ng: "Bonjour, je suis très content. Merci beaucoup, et à bientôt."
+# espeak-ng: "Bonjour, je suis très content. Merci beaucoup, et à bientôt."
+FRENCH = PROJECT / "tests/fixtures/french.ogg"
 
 # name: (container, codec, rate, layout), as recorders and browsers write them
 FORMATS = {
@@ -79,6 +84,70 @@ def recording(extension, times=1):
         run(python(), "-c", _TRANSCODE, ENGLISH, path, *FORMATS[extension], times)
 
     return once(SHARE / "audio" / f"{_digest(ENGLISH)}-{times}.{extension}", make)
+
+
+def python_312():
+    """A relocatable Python for speaches: /srv/lab/python-3.12.tar.gz. conda-forge's where that is at hand."""
+
+    def make(path):
+        if not shutil.which("micromamba"):
+            defaults = yaml.safe_load((FILES.parent / "defaults/main.yml").read_text())
+            urllib.request.urlretrieve(defaults["whisper_server_speaches_python"]["url"], path)
+            return
+        run("micromamba", "create", "--yes", "--prefix", path.parent / "python", "--channel=conda-forge", "python=3.12")
+        run("tar", "--create", "--use-compress-program=gzip -1", f"--file={path}", "python", cwd=path.parent)
+
+    return once(SHARE / "python-3.12.tar.gz", make)
+
+
+def ctranslate2():
+    """The stand-in as git repositories under /srv/lab/standins. Its CUDA submodules lead nowhere."""
+
+    def make(path):
+        shutil.copytree(STANDINS / "ctranslate2", path / "ctranslate2")
+        project = path / "ctranslate2"
+        run("git", "init", "--quiet", project)
+        for name in ("spdlog", "cpu_features", "thrust", "cutlass"):
+            folder, commit = project / "third_party" / name, "1" * 40
+            if folder.exists():
+                commit = _commit(folder.rename(path / name))
+            run("git", "update-index", "--add", "--cacheinfo", f"160000,{commit},third_party/{name}", cwd=project)
+            folder.mkdir()
+            for key, value in (("path", f"third_party/{name}"), ("url", f"../{name}")):
+                run("git", "config", "--file=.gitmodules", f"submodule.third_party/{name}.{key}", value, cwd=project)
+        _commit(project)
+
+    return _standin("ctranslate2", make)
+
+
+def speaches():
+    """The stand-in as a git repository under /srv/lab/standins, locked by the uv that it asks for."""
+
+    def make(path):
+        project = shutil.copytree(STANDINS / "speaches", path / "speaches")
+        uv = environment("uv-0.8", "--require-hashes", f"--requirement={FILES / 'locks/uv-3.12.txt'}")
+        run("tar", "--extract", f"--file={python_312()}", cwd=path.parent)
+        run(uv, "-m", "uv", "lock", "--native-tls", f"--python={path.parent / 'python/bin/python3.12'}", cwd=project)
+        _commit(project)
+
+    return _standin("speaches", make)
+
+
+def _standin(name, make):
+    """Made again when its files change, and reached through a link whose name does not."""
+    files = sorted(path for path in (STANDINS / name).rglob("*") if path.is_file() and path.suffix != ".pyc")
+    made = once(SHARE / "standins" / f"{name}-{_digest(*files)}", make)
+    link = made.with_name(f".{name}-{os.getpid()}")
+    link.symlink_to(made.name)
+    return link.replace(made.with_name(name)) / name
+
+
+def _commit(folder):
+    git = ("git", "-C", folder, "-c", "user.name=lab", "-c", "user.email=lab@localhost", "-c", "commit.gpgSign=false")
+    run(*git, "init", "--quiet")
+    run(*git, "add", "--all")
+    run(*git, "commit", "--quiet", "--message=Stand-in")
+    return run(*git, "rev-parse", "HEAD")
 
 
 def spoken(client, file, response_format):

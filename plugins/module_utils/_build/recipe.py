@@ -4,9 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Union
 
 from .._values import Json
 from .workshop import Workshop
+
+
+#: Package names by manager, `apt` or `dnf`, or a function of the order and the manager.
+Packages = Union[Mapping[str, Sequence[str]], Callable[[Json, str], Sequence[str]]]
+
+
+def package_names(packages: Packages, order: Json, manager: str) -> Sequence[str]:
+    return packages(order, manager) if callable(packages) else packages.get(manager, ())
 
 
 @dataclass(frozen=True)
@@ -16,9 +25,9 @@ class Recipe:
     revision: int
     #: Fills `work.out`, which becomes the build's folder.
     make: Callable[[Workshop], None]
-    #: Package names by manager, `apt` or `dnf`: for the host that compiles, and for every host that has the build.
-    build_packages: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    run_packages: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    #: For the host that compiles, and for every host that has the build.
+    build_packages: Packages = field(default_factory=dict)
+    run_packages: Packages = field(default_factory=dict)
     #: Patterns of the files that must hold code for each target, and of those whose libraries must resolve.
     gpu_code: Sequence[str] = ()
     linked: Sequence[str] = ()

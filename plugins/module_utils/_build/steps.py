@@ -15,6 +15,7 @@ from .._system import missing_packages, package_manager, require_space
 from .._values import Json
 from . import store
 from .order import inputs_of, name_of
+from .recipe import package_names
 from .registry import RECIPES
 
 
@@ -27,7 +28,7 @@ def look(request: Json) -> Json:
     name, recipe = name_of(inputs), RECIPES[order["recipe"]]
     found = {"name": name, "prefix": str(BUILDS / name), "inputs": inputs, "manager": manager}
     if not store.manifest(name):
-        return {**found, "present": False, "packages": missing_packages(recipe.run_packages.get(manager, ()))}
+        return {**found, "present": False, "packages": missing_packages(package_names(recipe.run_packages, order, manager))}
     unlinked = bool(store.links(name))
     changed = unlinked and request["current"]
     if changed and not request["check"]:
@@ -43,11 +44,14 @@ def tools(request: Json) -> Json:
         details = "; ".join(f"{key} is {ours.get(key)} there and {theirs[key]} here" for key in differing)
         raise FleetError(f"The builder cannot make this host's build: {details}. Change gfxfleet_builder.")
     manager = package_manager()
-    return {"manager": manager, "packages": missing_packages(RECIPES[ours["recipe"]].build_packages.get(manager, ()))}
+    wanted = package_names(RECIPES[ours["recipe"]].build_packages, request["order"], manager)
+    return {"manager": manager, "packages": missing_packages(wanted)}
 
 
 def compile(request: Json) -> Json:
     order = _pinned(request)
+    if lacking := [name for name in order["uses"].values() if not store.manifest(name)]:
+        return {"lacks": lacking}
     for parcel in request.get("parcels", []):
         inbox.take(parcel, SOURCES / parcel["name"])
     absent = [name for name, source in order["sources"].items() if not sources.at_hand(source, SOURCES)]

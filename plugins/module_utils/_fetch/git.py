@@ -35,11 +35,16 @@ def export(url: str, commit: str, submodules: Mapping[str, str], archive: Path) 
         (repository / "info").mkdir(exist_ok=True)
         (repository / "info/attributes").write_text("* -export-ignore -export-subst\n")
         _add(tar, repository, url, commit, "content/")
-        for path, mirror in submodules.items():
-            entry = _git(repository, "ls-tree", commit, "--", path).split()
+        added = {"": (url, commit)}
+        for path, mirror in sorted(submodules.items()):
+            # A submodule may have one of its own.
+            outer = max((folder for folder in added if path.startswith(folder)), key=len)
+            inner, (outer_url, outer_commit) = path.removeprefix(outer), added[outer]
+            entry = _git(repository, "ls-tree", outer_commit, "--", inner).split()
             if entry[1:2] == ["commit"]:  # In another revision it may be a plain folder, or gone.
-                address = mirror or _declared(repository, url, commit, path)
+                address = mirror or _declared(repository, outer_url, outer_commit, inner)
                 _add(tar, repository, address, entry[2], f"content/{path}/")
+                added[f"{path}/"] = (address, entry[2])
 
 
 def _add(tar: tarfile.TarFile, repository: Path, url: str, commit: str, prefix: str) -> None:

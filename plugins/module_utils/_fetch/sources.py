@@ -1,4 +1,4 @@
-"""A build's inputs: a git commit, a download, or a file on the controller or the host.
+"""A build's inputs: a git commit, a download, locked Python packages, or a file on the controller or the host.
 
 A *pinned* source has a `digest`, which names its content in a store. The controller and the hosts keep the same kind.
 """
@@ -12,13 +12,15 @@ from .. import _values as values
 from .._errors import FleetError
 from .._files import fingerprint, locked, make_folder, sha256_of
 from .._values import Json
-from . import git, http
+from . import git, http, wheels
 
 KINDS = ("git", "url", "src", "path")
 
 
 def parse(value: object, name: str) -> Json:
     """{git, ref, submodules}, {url, sha256}, {src} or {path}. `variable` replaces `name` in messages."""
+    if isinstance(value, dict) and "wheels" in value:
+        return wheels.parse(value, name)
     given = values.mapping(value, name, (*KINDS, "ref", "submodules", "sha256", "variable"))
     name = given.get("variable", name)
     if len(kinds := [kind for kind in KINDS if given.get(kind)]) != 1:
@@ -50,6 +52,8 @@ def pin(source: Json) -> Json:
         commit = git.resolve(source["git"], source["ref"]) if needs_git(source) else source["ref"]
         wanted = f"-{fingerprint(sorted(source['submodules']))}" if source["submodules"] else ""
         return {**source, "ref": commit, "digest": commit + wanted}
+    if "wheels" in source:
+        return {**source, "digest": wheels.digest(source)}
     if "url" in source:
         return {**source, "digest": source["sha256"]}
     if not (path := Path(source["path"])).is_file():
@@ -83,6 +87,10 @@ def fetch(source: Json, store: Path, progress: http.Progress = lambda text: None
     with locked(store / f".{path.name}.lock"):
         if "url" in source:
             http.download(source["url"], path, source["sha256"], progress=progress)
+        elif "wheels" in source and not path.exists():
+            progress("downloading Python packages")
+            wheels.download(source, http.partial_of(path))
+            http.partial_of(path).replace(path)
         elif not path.exists():
             progress(f"fetching commit {source['ref'][:12]}")
             git.export(source["git"], source["ref"], source["submodules"], http.partial_of(path))

@@ -51,6 +51,8 @@ class Engine:
     guarded: tuple[Any, ...]
     #: Checks an instance as a whole, and may complete it. It is given the instance's name for messages.
     settle: Callable[[Json, str], None] = lambda instance, name: None
+    #: Runs on the controller, to put small files from there into the instance. The function finds {src} or {shipped}.
+    attach: Callable[[Json, Callable[[Json], Path]], None] = lambda instance, find: None
     #: The files of a model that is a folder. Without any, the model is a GGUF file.
     model_patterns: Sequence[str] = ()
     #: Refuses a model that clearly is none, before the running service is touched.

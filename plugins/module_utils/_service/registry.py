@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .engines import llama
+from .engines import llama, whisper
 from .runtimes import native
 
-ENGINES = {engine.name: engine for engine in (llama.ENGINE,)}
+ENGINES = {engine.name: engine for engine in (llama.ENGINE, whisper.FASTER_WHISPER, whisper.SPEACHES)}
 RUNTIMES = {"native": native.RUNTIME}

@@ -8,6 +8,7 @@ gfxfleet_no_proxy: localhost,127.0.0.1,::1
 gfxfleet_ca_file: ""
 
 gfxfleet_fetch_on: host
+gfxfleet_python_index: ""
 gfxfleet_cache_dir: ""
 gfxfleet_builder: ""
 gfxfleet_reconnect_seconds: 300

@@ -33,7 +33,7 @@ def parse_arguments() -> argparse.Namespace:
 def read_keys(path: Path | None) -> list[str]:
     if path is None:
         return []
-    keys = path.read_text(encoding="utf-8").split()
+    keys = [key for line in path.read_text(encoding="utf-8").splitlines() if (key := line.strip())]
     if not keys:
         raise StartError(f"{path} holds no API key, and the service would be open to everyone.")
     return keys

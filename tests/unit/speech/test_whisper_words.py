@@ -1,5 +1,5 @@
 import pytest
-from ansible_collections.gfxfleet.rocm.plugins.module_utils._speech.words import error_rate, words
+from ansible_collections.gfxfleet.rocm.plugins.module_utils._service.engines.whisper_words import error_rate, words
 from hypothesis import given
 from hypothesis import strategies as st
 

@@ -1,0 +1,12 @@
+---
+galaxy_info:
+  author: The gfxfleet.rocm contributors
+  description: Compile CTranslate2 with HIP for the host's GPUs, and make its Python wheel
+  license: MIT
+  min_ansible_version: "2.16"
+  platforms:
+    - name: Debian
+    - name: Fedora
+    - name: Ubuntu
+dependencies:
+  - gfxfleet.rocm._common
