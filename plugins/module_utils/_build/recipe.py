@@ -9,7 +9,6 @@ from typing import Union
 from .._values import Json
 from .workshop import Workshop
 
-
 #: Package names by manager, `apt` or `dnf`, or a function of the order and the manager.
 Packages = Union[Mapping[str, Sequence[str]], Callable[[Json, str], Sequence[str]]]
 

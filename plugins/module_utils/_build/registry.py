@@ -4,4 +4,14 @@ from __future__ import annotations
 
 from .recipes import ctranslate2, ctranslate2_wheel, faster_whisper, llama_cpp, python, speaches
 
-RECIPES = {recipe.name: recipe for recipe in (llama_cpp.RECIPE, ctranslate2.RECIPE, *ctranslate2_wheel.RECIPES, python.RECIPE, faster_whisper.RECIPE, speaches.RECIPE)}
+RECIPES = {
+    recipe.name: recipe
+    for recipe in (
+        llama_cpp.RECIPE,
+        ctranslate2.RECIPE,
+        *ctranslate2_wheel.RECIPES,
+        python.RECIPE,
+        faster_whisper.RECIPE,
+        speaches.RECIPE,
+    )
+}

@@ -28,7 +28,11 @@ def look(request: Json) -> Json:
     name, recipe = name_of(inputs), RECIPES[order["recipe"]]
     found = {"name": name, "prefix": str(BUILDS / name), "inputs": inputs, "manager": manager}
     if not store.manifest(name):
-        return {**found, "present": False, "packages": missing_packages(package_names(recipe.run_packages, order, manager))}
+        return {
+            **found,
+            "present": False,
+            "packages": missing_packages(package_names(recipe.run_packages, order, manager)),
+        }
     unlinked = bool(store.links(name))
     changed = unlinked and request["current"]
     if changed and not request["check"]:

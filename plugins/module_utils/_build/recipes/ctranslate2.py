@@ -71,8 +71,8 @@ def _check_submodules(source: Path, order: Json) -> None:
     for name in ("spdlog", "cpu_features"):
         if (folder := source / "third_party" / name).is_dir() and not any(folder.iterdir()):
             raise FleetError(
-                f"{order['sources']['source']['variable']} lacks the submodule third_party/{name}, as GitHub's archives "
-                "do. Archive a clone that has its submodules, or use ctranslate2_repo."
+                f"{order['sources']['source']['variable']} lacks the submodule third_party/{name}, as GitHub's "
+                "archives do. Archive a clone that has its submodules, or use ctranslate2_repo."
             )
 
 

@@ -25,9 +25,11 @@ def make(work: Workshop) -> None:
     else:
         _repack(work, _prebuilt(work) if "wheel" in work.order["sources"] else _compile(work))
     venv.install(work, work.out.glob("*.whl"))
-    types = work.run(venv.tools(work), "-Ic", "import ctranslate2; print(*ctranslate2.get_supported_compute_types('cpu'))")
+    types = work.run(
+        venv.tools(work), "-Ic", "import ctranslate2; print(*ctranslate2.get_supported_compute_types('cpu'))"
+    )
     if "library" in work.order["uses"] and "int8" not in types.split():
-        raise FleetError("This CTranslate2 has no int8 on the CPU. Switch no back end off in ctranslate2_cmake_options.")
+        raise FleetError("This CTranslate2 has no int8 on the CPU. Check ctranslate2_cmake_options.")
 
 
 def _compile(work: Workshop) -> Path:
@@ -36,7 +38,10 @@ def _compile(work: Workshop) -> Path:
         "CTRANSLATE2_ROOT": str(work.used("library")),
         "CMAKE_BUILD_PARALLEL_LEVEL": str(work.jobs),
         # A Python from an archive remembers the compiler of the machine that made it.
-        **{"CC": "gcc", "CXX": "g++", "LDSHARED": "gcc -shared", "LDCXXSHARED": "g++ -shared"},
+        "CC": "gcc",
+        "CXX": "g++",
+        "LDSHARED": "gcc -shared",
+        "LDCXXSHARED": "g++ -shared",
     }
     options = ("--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir", "--wheel-dir=dist")
     work.run(venv.tools(work), "-m", "pip", "--isolated", "wheel", *options, work.hand_over(source), env=environment)
@@ -47,7 +52,9 @@ def _prebuilt(work: Workshop) -> Path:
     """A wheel, or a zip of wheels for several Pythons as upstream's releases have."""
     python = venv.version(work.order)
     given = work.file("wheel")
-    offered = [given] if given.suffix == ".whl" or not zipfile.is_zipfile(given) else [*work.source("wheel").rglob("*.whl")]
+    offered = (
+        [given] if given.suffix == ".whl" or not zipfile.is_zipfile(given) else [*work.source("wheel").rglob("*.whl")]
+    )
     tag = f"cp{python.replace('.', '')}"
     for wheel in offered:
         if wheel.match(f"ctranslate2-*-{tag}-{tag}-*linux*.whl"):
