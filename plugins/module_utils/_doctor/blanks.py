@@ -102,7 +102,7 @@ def remedy(target: str, available: list[str] | None = None) -> str:
             f"{'Or install' if advice else 'Install'} a ROCm that has {wanted} ({', '.join(builds_with(wanted))}), "
             "with `rocm_source` and `rocm_version`."
         )
-    return " ".join(advice) or f"No known ROCm has {target}, and no override is safe. Use Vulkan or the CPU."
+    return " ".join(advice) or f"No known ROCm has {target}, and no override is safe."
 
 
 def builds_with(target: str) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple, TypedDict
 
@@ -53,7 +54,9 @@ def diagnose(host: Host, rules: Sequence[Rule] = RULES) -> Diagnosis:
     if not host.tree.live and (saved := host.tree.text(SAVED_OUTPUT)):
         logs.append(Paste(saved[-MAX_CHARACTERS:]))
     journals = _journals(host) if any(rule.id == SERVICE_DOWN and rule.check for rule in rules) else []
-    values = blanks.of_host(host)
+    values: dict[str, str] = {}
+    with suppress(Exception):  # The fixes then keep their placeholders.
+        values = blanks.of_host(host)
     found: list[_Found] = []
     not_run: dict[str, str] = {}
     for rule in rules:
@@ -63,7 +66,7 @@ def diagnose(host: Host, rules: Sequence[Rule] = RULES) -> Diagnosis:
             rule, quotes = replace(rule, explains=(*rule.explains, SERVICE_DOWN)), quotes + reported
         if state or quotes:
             found.append(_Found(rule, _finding(rule, state, quotes, values), in_state=bool(state)))
-    reasons = {**not_run, **host.unread}
+    reasons = {**not_run, **host.unread()}
     return Diagnosis(
         findings=_folded(found),
         checks_not_run=[CheckNotRun(id=name, reason=reason) for name, reason in reasons.items()],
@@ -87,8 +90,8 @@ def address(source: str) -> str:
 def _journals(host: Host) -> list[Paste]:
     try:
         return [Paste(service.journal[-MAX_CHARACTERS // 8 :]) for service in host.services_down]
-    except NotRun:
-        return []  # The rule about services reports that.
+    except Exception:
+        return []  # The rule about services meets the same, and reports it.
 
 
 def _in_state(rule: Rule, host: Host, not_run: dict[str, str]) -> Iterator[Seen]:

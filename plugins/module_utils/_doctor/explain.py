@@ -7,12 +7,14 @@ from dataclasses import replace
 from .diagnose import diagnose
 from .host import Host
 from .rules.catalogue import RULES
+from .services import on_cpu
 
 _TAIL = 1 << 18
 
 
-def explain(text: str) -> str:
+def explain(text: str, device: str = "gpu") -> str:
     """Sentences for the end of an error message, or "" when nothing in the text is known. Never raises."""
+    text = on_cpu(text[-_TAIL:]) if device == "cpu" else text[-_TAIL:]
     # The host is not examined, as the account and the variables of the failed program are not those of the caller.
-    findings = diagnose(Host(log=text[-_TAIL:]), [replace(rule, check=None) for rule in RULES])["findings"]
+    findings = diagnose(Host(log=text), [replace(rule, check=None) for rule in RULES])["findings"]
     return "\n".join(f"{one['title']} ({one['id']}). {one['cause']} Fix: {one['fix']}" for one in findings)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from .. import _paths
 from .._errors import FleetError
+from .._files import read_record
 from .._gpu import rocm
 from .._gpu.detect import KFD_DEVICE, detect
 from .._gpu.model import AmdGpuFacts, Gpu, RocmFacts
@@ -24,13 +25,28 @@ from .containers import Container, gpu_containers
 from .paste import MAX_CHARACTERS, Paste
 from .programs import Loader, Program, PythonEnvironment, site_packages
 from .rule import NotRun
-from .services import Down, down
+from .services import Down, down, on_cpu
 from .settings import Environment, Setting, from_file, from_pairs, of_login
 from .units import Unit, gpu_units
 
 #: Under a root other than /, saved output of dmesg stands in for the kernel's log.
 SAVED_KERNEL_LOGS = ("/dmesg.txt", "/var/log/dmesg")
 VISIBILITY = ("ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES")
+
+
+class _Tree(Tree):
+    """Remembers what it was refused, since a file that cannot be read must not pass for an empty one."""
+
+    def __init__(self, root: Path) -> None:
+        super().__init__(root)
+        self.denied: set[str] = set()
+
+    def read(self, path: str) -> str:
+        try:
+            return super().read(path)
+        except PermissionError:
+            self.denied.add(path)
+            raise
 
 
 class Host:
@@ -42,13 +58,18 @@ class Host:
         binaries: Sequence[str] = (),
         python_environments: Sequence[str] = (),
     ) -> None:
-        self.root, self.tree = root, Tree(root)
+        self.root, self.tree = root, _Tree(root)
         self.log = Paste(log) if log else None
         self.users = [self._user(name) for name in users]
         self._binaries = [self._binary(path) for path in binaries]
         self._python_environments = {path: self._site_packages(path) for path in python_environments}
-        #: What several checks had to do without, and why.
-        self.unread: dict[str, str] = {}
+        self._unread: dict[str, str] = {}
+
+    def unread(self) -> dict[str, str]:
+        """The parts of the host that checks have had to do without, and why."""
+        denied = sorted(self.tree.denied)
+        more = f" and {len(denied) - 5} more" * (len(denied) > 5)
+        return {**self._unread, **({"files": f"Only root may read {', '.join(denied[:5])}{more}."} if denied else {})}
 
     def _user(self, name: str) -> accounts.Account:
         if account := accounts.find(self.tree, name):
@@ -205,11 +226,18 @@ class Host:
         names = sorted({*deployed, *(unit.name for unit in self.units if "@." not in unit.name)})
         if names and not self.tree.live:
             raise NotRun("A copy of a host's files does not show which services run.")
-        return down(names) if names else []
+        return [
+            one._replace(journal=on_cpu(one.journal)) if self._serves_from_cpu(one.unit) else one
+            for one in (down(names) if names else [])
+        ]
+
+    def _serves_from_cpu(self, unit: str) -> bool:
+        state = read_record(self.tree.local(f"{_paths.SERVICES}/{unit.removesuffix('.service')}/state.json")) or {}
+        return bool((state.get("current") or {}).get("device") == "cpu")
 
     @cached_property
     def containers(self) -> list[Container]:
-        return gpu_containers(self.tree, self.people, self.unread)
+        return gpu_containers(self.tree, self.people, self._unread)
 
     @cached_property
     def login_environment(self) -> Environment:

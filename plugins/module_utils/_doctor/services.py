@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from .rule import NotRun
 _PATIENCE_SECONDS = 1
 _JOURNAL_LINES = 100
 _MOST = 5
+_NO_GPU = re.compile("failed to initialize ROCm|no usable GPU found|compiled without GPU support")
 
 
 class Down(NamedTuple):
@@ -37,6 +39,11 @@ def down(units: list[str]) -> list[Down]:
             journal = _journal(unit["Id"]) if failed and len(found) < _MOST else ""
             found.append(Down(unit["Id"], state, failed, journal))
     return found
+
+
+def on_cpu(journal: str) -> str:
+    """Without what a HIP build says at each start where it was not meant to find a GPU."""
+    return "\n".join(line for line in journal.splitlines() if not _NO_GPU.search(line))
 
 
 def _journal(unit: str) -> str:

@@ -15,6 +15,7 @@ from ansible_collections.gfxfleet.rocm.plugins.module_utils._doctor.rules.catalo
 from ansible_collections.gfxfleet.rocm.plugins.module_utils._doctor.settings import Setting, from_file
 from ansible_collections.gfxfleet.rocm.plugins.module_utils._errors import FleetError
 from ansible_collections.gfxfleet.rocm.plugins.module_utils._gpu.detect import detect
+from ansible_collections.gfxfleet.rocm.plugins.module_utils._gpu.tree import Tree
 
 from tests.fixtures.hip_binaries import linked
 from tests.fixtures.machines import DEVICES, GIB, Card, Machine
@@ -671,6 +672,24 @@ def test_what_cannot_be_checked_is_listed_and_the_rest_goes_on(tmp_path):
     assert "not kept their modes" in reasons["device-permission"]
     assert "no saved kernel log" in reasons["gpu-hang"]
     assert patient.ids() == ["override-malformed"]
+
+
+def test_a_file_that_is_closed_to_the_account_is_listed(tmp_path, monkeypatch):
+    patient, read = Patient(tmp_path, "gfx1100").unit("EnvironmentFile=-/etc/ollama.env"), Tree.read
+
+    def refuse(tree, path):
+        if path == "/etc/ollama.env":
+            raise PermissionError
+        return read(tree, path)
+
+    monkeypatch.setattr(Tree, "read", refuse)
+    assert {"id": "files", "reason": "Only root may read /etc/ollama.env."} in patient.diagnosis()["checks_not_run"]
+
+
+def test_a_unit_that_cannot_be_parsed_stops_only_the_checks_that_need_it(tmp_path):
+    patient = Patient(tmp_path, "gfx1100", rocm=("debian", "5.7.1")).unit("EnvironmentFile=/a\0b")
+    assert patient.ids() == ["rocm-too-old"]
+    assert "unit-hides-gpu" in [check["id"] for check in patient.diagnosis()["checks_not_run"]]
 
 
 def test_a_damaged_binary_is_not_passed(tmp_path):

@@ -377,6 +377,12 @@ def test_a_saved_log_is_read_in_any_usual_encoding(root, encoding):
     assert ids(root, paste.decode("Gerät: HIP out of memory".encode(encoding))) == ["out-of-memory"]
 
 
+def test_a_service_on_the_cpu_is_not_told_to_find_a_gpu():
+    journal = f"{EXAMPLES['no-device-found']}\nwarning: no usable GPU found\ninvalid magic characters"
+    assert "no-device-found" in explain(journal)
+    assert explain(journal, "cpu") == ""
+
+
 def test_explain_gives_cause_and_fix_for_the_end_of_any_log():
     advice = explain("ok\n" * paste.MAX_CHARACTERS + EXAMPLES["device-library-not-found"])
     assert "bitcode" in advice

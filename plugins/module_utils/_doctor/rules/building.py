@@ -289,7 +289,7 @@ chapter.add(
         title="The HIP compiler was killed",
         cause="The host ran out of memory. Each parallel compile of GPU kernels can take gigabytes.",
         fix="Build with fewer jobs (`cmake --build build -j 2`), or for fewer targets.",
-        source="https://docs.kernel.org/admin-guide/mm/concepts.html#oom-killer",
+        source="ROCm/TheRock#997",
         example="FAILED: ggml/src/ggml-hip/mmq.cu.o\nclang++: error: unable to execute command: Killed",
         messages=(Message(r"unable to execute command killed", near="hip|rocm|amdgcn|gfx"),),
     )

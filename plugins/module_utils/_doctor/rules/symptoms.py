@@ -195,7 +195,7 @@ def _hang(host: Host) -> Iterator[Seen]:
         title="A GPU service is not running",
         cause="It has failed, or was stopped by hand. Its journal has been read for the other errors on this list.",
         fix="Read `journalctl -u {unit!q} -n 50`, then run `sudo systemctl restart {unit!q}`.",
-        source="https://www.freedesktop.org/software/systemd/man/latest/systemd.service.html",
+        source="ollama/ollama#12708",
     )
 )
 def _down(host: Host) -> Iterator[Seen]:

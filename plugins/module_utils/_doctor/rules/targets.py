@@ -129,8 +129,9 @@ def _visibility(host: Host) -> Iterator[Seen]:
         id="unsupported-apu",
         title="ROCm does not support this integrated GPU",
         severity="warning",
-        cause="No ROCm release has kernels for the Vega graphics in Ryzen 2000 to 5000 processors, or for older ones.",
-        fix="{remedy} Vulkan or the CPU (`device: cpu`) is often as fast.",
+        cause="ROCm's releases have no kernels for the Vega graphics in Ryzen 2000 to 5000 processors, or "
+        "for older ones.",
+        fix="{remedy} Vulkan or the CPU (`device: cpu`) needs no ROCm.",
         source="likelovewant/ollama-for-amd#33",
         example='level=WARN msg="amdgpu is not supported" gpu=0 gpu_type=gfx90c',
         messages=(
