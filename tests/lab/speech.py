@@ -104,8 +104,7 @@ def ctranslate2():
     """The stand-in as git repositories under /srv/lab/standins. Its CUDA submodules lead nowhere."""
 
     def make(path):
-        shutil.copytree(STANDINS / "ctranslate2", path / "ctranslate2")
-        project = path / "ctranslate2"
+        shutil.copytree(STANDINS / "ctranslate2", project := path / "ctranslate2", symlinks=True)
         run("git", "init", "--quiet", project)
         for name in ("spdlog", "cpu_features", "thrust", "cutlass"):
             folder, commit = project / "third_party" / name, "1" * 40

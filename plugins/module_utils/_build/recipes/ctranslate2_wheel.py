@@ -33,7 +33,7 @@ def make(work: Workshop) -> None:
 
 
 def _compile(work: Workshop) -> Path:
-    shutil.copytree(work.used("library") / "python", source := work.folder / "python")
+    shutil.copytree(work.used("library") / "python", source := work.folder / "python", symlinks=True)
     environment = {
         "CTRANSLATE2_ROOT": str(work.used("library")),
         "CMAKE_BUILD_PARALLEL_LEVEL": str(work.jobs),

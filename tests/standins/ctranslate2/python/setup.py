@@ -1,6 +1,7 @@
 import os
 
 import pybind11
+from pybind11.setup_helpers import ParallelCompile
 from setuptools import Extension, setup
 
 root = os.environ["CTRANSLATE2_ROOT"]
@@ -13,6 +14,7 @@ extension = Extension(
     extra_compile_args=["-std=c++17", "-O0", "-g0"],
     extra_link_args=["-Wl,-rpath,/usr/local/lib64:/usr/local/lib"],
 )
+ParallelCompile("CMAKE_BUILD_PARALLEL_LEVEL").install()
 setup(
     name="ctranslate2",
     version="4.8.1",
