@@ -47,5 +47,5 @@ def test_a_host_that_cannot_be_examined_fails_and_is_in_the_report(tmp_path):
 def test_a_report_that_cannot_be_written_fails_after_the_findings(tmp_path):
     run = doctor(tmp_path, gfxfleet_doctor_html="missing/a.html")
     assert run.returncode == 2
-    assert "missing does not exist" in run.stdout
+    assert "missing does not exist" in " ".join(run.stdout.split())
     assert "ROCm" in run.stdout.partition("Show the findings")[2]

@@ -642,7 +642,8 @@ def test_an_acl_lets_an_account_in(tmp_path):
     ],
 )
 def test_a_healthy_capture_has_no_hardware_finding(tmp_path, name):
-    machine = Machine(shutil.copytree(capture(name), tmp_path / name)).device("/dev/kfd")
+    shutil.copytree(capture(name), tmp_path / name).chmod(0o755)
+    machine = Machine(tmp_path / name).device("/dev/kfd")
     for gpu in detect(machine.root)["gpus"]:
         machine.device(gpu["render_node"] or "/dev/dri/renderD128")
     assert [(one["id"], one["severity"]) for one in diagnose(Host(machine.root))["findings"]] == [

@@ -21,7 +21,7 @@ chapter = Chapter("Access to the device")
 
 _NODE = r"/dev/(kfd|dri/renderd\d+)"
 _NO_GPU = ("hsa-init-failed", "no-device-found")
-_ANYONE = Account("", 65534, frozenset())
+_ANYONE = Account("", -1, frozenset())
 
 
 def _closed(host: Host, account: Account) -> list[str]:

@@ -212,7 +212,7 @@ def _not_loaded(host: Host) -> Iterator[Seen]:
         cause="ROCm needs amdgpu. vfio-pci reserves a card for a virtual machine, and radeon drives cards that are too "
         "old for ROCm.",
         fix="Unless it is deliberate, take the card's id out of `vfio-pci.ids` in /etc/modprobe.d and the kernel's "
-        "arguments, rebuild the initramfs and reboot.",
+        "arguments, rebuild the initramfs and reboot. For a card that radeon drives, use the CPU.",
         source=f"{ROCM}#4098",
         example="Kernel driver in use: vfio-pci\nKernel modules: amdgpu",
         messages=(r"kernel driver in use (vfio-pci|pci-stub) kernel modules (radeon )?amdgpu",),
