@@ -15,3 +15,4 @@ llama_hosts:
           api_keys: [lab-key]
           device: cpu
           context_size: 2048
+          extra_args: --threads 1

@@ -6,7 +6,7 @@ llama_hosts:
         image: ${LAB_DEFAULT_IMAGE:-base}
         gpus: [gfx1100]
         ports: [8080]
-      lab_assets: [models.chat, models.embedding, models.rerank]
+      lab_assets: [models.chat]
       rocm_components: [runtime, hip_dev, blas]
       llama_cpp_method: package
       llama_server_device: cpu
@@ -16,3 +16,4 @@ llama_hosts:
           model: {path: /srv/lab/models/chat.gguf}
           host: 0.0.0.0
           api_keys: [lab-key-first]
+          extra_args: --threads 1

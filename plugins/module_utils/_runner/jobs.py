@@ -42,8 +42,10 @@ def wait(name: str, seconds: float) -> Json:
     """The job's `result`, or after `seconds` its `progress`."""
     folder, deadline = JOBS / name, time.monotonic() + seconds
     while True:
-        running = _running(name)
-        if not running and (ended := read_record(folder / "result.json")):
+        with locked(LOCKS / "jobs.lock"):
+            running = _running(name)
+            ended = None if running else read_record(folder / "result.json")
+        if ended:
             if "error" in ended:
                 raise FleetError(ended["error"])
             return ended

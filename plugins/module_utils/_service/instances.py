@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 from .. import _values as values
 from .._errors import FleetError
-from .._gpu.selection import parse_selection
+from .._gpu import selection
 from .._model import spec
 from .._values import Json
 from .engine import Engine
@@ -108,9 +108,9 @@ def _key(value: object, name: str) -> str:
 
 def _gpus(value: object, name: str) -> list[str]:
     try:
-        return parse_selection(value)
+        return selection.parse_selection(value)
     except FleetError as error:
-        raise FleetError(str(error).replace("gfxfleet_gpus", name)) from error
+        raise FleetError(str(error).replace(selection.VARIABLE, name)) from error
 
 
 def _environment(value: object, name: str, engine: Engine) -> dict[str, str]:

@@ -45,11 +45,8 @@ def download(request: Json, progress: Callable[[str], None]) -> Json:
 def switch(request: Json) -> Json:
     instance = request["instance"]
     unit = unit_of(instance)
-    if (
-        request.get("joined")
-        and not survey({**request, "instances": [instance], "others": []})["services"][0]["action"]
-    ):
-        return {"changed": True, "service": records.state(unit)["current"]}
+    if not survey({**request, "instances": [instance], "others": []})["services"][0]["action"]:
+        return {"changed": bool(request.get("joined"))}  # Another run has done it since the survey.
     if instance["state"] != "started":
         return jobs.start(unit, "retire", {**request, "unit": unit, "state": instance["state"]})
     deployment = wanted(instance, request)

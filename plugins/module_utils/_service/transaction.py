@@ -112,9 +112,14 @@ def _try(deployment: Json, state: Json, request: Json, progress: Progress) -> Js
     units.write(units.proven_file(unit), text)
     _end_trial(state)
     units.enable(unit)
-    if request["rollback"] and proven["build"] and not proven["image"]:
-        builds.make_current(proven["build"])
+    _put_on_path(proven)
     return proven
+
+
+def _put_on_path(proven: Json) -> None:
+    """The programs on PATH follow the service, also when it goes back."""
+    if proven["build"] and not proven["image"] and builds.links(proven["build"]):
+        builds.make_current(proven["build"])
 
 
 def _promoted(state: Json, proven: Json, request: Json) -> Json:
@@ -145,6 +150,8 @@ def _fall_back(state: Json, was_running: bool) -> str:
             remark = f" Its keys were revoked, so it has a random one, in {KEYS / unit}."
         units.start(earlier)
         proof.prove(earlier)
+        with suppress(OSError):
+            _put_on_path(state["current"])
     except (FleetError, OSError) as error:
         return f"The last proven deployment does not serve either: {message_of(error)}"
     return f"The last proven deployment serves again.{remark}"

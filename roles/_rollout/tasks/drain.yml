@@ -5,6 +5,7 @@
     content: "{{ {'format': 1} | to_json }}\n"
     dest: "{{ __rollout_marker }}"
     mode: "0644"
+  register: __rollout_marked
 
 - name: Drain it in HAProxy, and wait for its requests to end
   gfxfleet.rocm._haproxy:

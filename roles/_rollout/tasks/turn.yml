@@ -39,7 +39,7 @@
     - name: Undrain
       ansible.builtin.include_tasks: undrain.yml
       when:
-        - __rollout_status.drained
+        - __rollout_status.drained or __rollout_marked is defined
         - __rollout_status.services | selectattr('on_trial') | list | length == 0
         - __rollout_status.services | selectattr('enabled') | selectattr('serving') | list | length > 0 or __gfxfleet_failure is undefined
   rescue:

@@ -1,0 +1,32 @@
+"""The real llama.cpp, compiled by the role."""
+
+from ansible_collections.gfxfleet.rocm.plugins.module_utils import _fatbin
+
+from tests.lab import serving
+from tests.lab.podman import podman
+
+BIN = "/opt/gfxfleet/current/llama_cpp/bin"
+
+
+def test_the_hip_library_holds_gfx1100_code_and_no_other(lab, tmp_path):
+    library = lab.host("workstation").check_output(f"realpath {BIN}/libggml-hip.so")
+    podman("cp", f"{lab.container('workstation').name}:{library}", tmp_path / "hip.so")
+    assert _fatbin.targets(tmp_path / "hip.so") == {"gfx1100"}
+
+
+def test_that_binary_answers_the_openai_client_under_systemd(lab):
+    host = lab.host("workstation")
+    running = host.check_output(f"realpath /proc/{serving.main_pid(host)}/exe")
+    assert running == host.check_output(f"realpath {BIN}/llama-server")
+    assert "Paris" in serving.answer(lab.url("workstation", 8080), "lab-key")
+
+
+def test_the_programs_are_on_path_and_load_the_hip_back_end(lab):
+    host = lab.host("workstation")
+    assert "f5e6915c2" in host.check_output("env -i /usr/local/bin/llama-cli --version 2>&1")
+    assert "libggml-hip.so" in host.check_output("env -i /usr/local/bin/llama-bench --list-devices 2>&1")
+
+
+def test_asking_for_the_gpu_fails_with_the_cause(lab):
+    instance = {**lab.variables["workstation"]["llama_server_instances"][0], "device": "gpu"}
+    lab.play("site", llama_server_instances=[instance]).failed_with("no ROCm-capable device", "serves again")

@@ -1,0 +1,103 @@
+"""A bare host after site.yml: Debian's real ROCm and llama.cpp, and a real model on the CPU."""
+
+import openai
+import pytest
+
+from tests.lab import serving
+from tests.lab.serving import CHAT
+
+KEY = "lab-key-first"
+
+
+@pytest.fixture(scope="module")
+def host(lab):
+    return lab.host("desktop")
+
+
+@pytest.fixture
+def deploy(lab):
+    """Run the role with some of the instance's keys changed."""
+
+    def run(**changes):
+        instance = {**lab.variables["desktop"]["llama_server_instances"][0], **changes}
+        return lab.play(lab.folder.parent / "serve.yml", llama_server_instances=[instance])
+
+    return run
+
+
+def assert_serves(lab):
+    assert "Paris" in serving.answer(lab.url("desktop", 8080), KEY)
+
+
+def test_the_openai_client_gets_an_answer_only_with_the_key(lab):
+    assert_serves(lab)
+    with pytest.raises(openai.AuthenticationError):
+        serving.answer(lab.url("desktop", 8080), "wrong")
+
+
+def test_the_proof_used_a_long_prompt(host):
+    proof = serving.state(host)["current"]["proof"]
+    assert proof["prompt_tokens"] > 512
+    assert (proof["device"], "Paris" in proof["answer"], proof["speed"] > 0) == ("CPU", True, True)
+
+
+def test_the_service_is_confined(host):
+    status = host.file(f"/proc/{serving.main_pid(host)}/status").content_string
+    assert "Uid:\t0\t" not in status
+    assert "NoNewPrivs:\t1" in status
+    assert "CapBnd:\t0000000000000000" in status
+    assert "Seccomp:\t2" in status
+    assert host.service(CHAT).is_enabled
+
+
+def test_the_key_is_in_no_command_line_log_or_open_file(host):
+    assert KEY not in " ".join(serving.process(host, "cmdline") + serving.process(host, "environ"))
+    assert KEY not in host.check_output("journalctl --quiet")
+    places = "/etc /opt/gfxfleet /var/lib/gfxfleet /run/gfxfleet /run/systemd"
+    assert host.run(f"runuser -u nobody -- grep -rlsD skip {KEY} {places}").stdout == ""
+
+
+def test_a_second_run_a_check_and_the_plan_touch_nothing(lab, host):
+    before = serving.main_pid(host), serving.snapshot(host)
+    again = lab.play("site", "-vvv").succeeded()
+    assert again.count("changed") == 0
+    assert KEY not in again.output
+    assert again.output.count("SSH: EXEC") <= 12
+    check = lab.play("site", "--check", "--diff", llama_server_context_size=1024).succeeded()
+    assert "llama-server-chat: would restart (context_size)" in check.text
+    assert "gfx1100" in lab.play("plan", llama_server_port=8081).succeeded().text
+    assert (serving.main_pid(host), serving.snapshot(host)) == before
+
+
+def test_verify_runs_the_proof(lab):
+    assert "answered from CPU" in lab.play("verify").succeeded().text
+
+
+def test_asking_for_the_gpu_fails_with_the_cause(lab, host, deploy):
+    before = serving.state(host)
+    deploy(device="gpu").failed_with("no ROCm-capable device is detected", "The last proven deployment serves again")
+    assert serving.state(host) == before
+    assert_serves(lab)
+
+
+def test_a_truncated_model_gives_way_to_the_last_proven_one(lab, host, deploy):
+    host.check_output("head -c 20M /srv/lab/models/chat.gguf > /srv/cut.gguf")
+    deploy(model={"path": "/srv/cut.gguf"}).failed_with("corrupted or incomplete", "serves again")
+    assert_serves(lab)
+
+
+@pytest.mark.parametrize(
+    ("changes", "error"),
+    [
+        ({"model": {"path": "/etc/passwd"}}, "is corrupt, or is no GGUF file"),
+        ({"model": {"path": "/srv/lab/models/chat.gguf", "sha256": "f" * 64}}, f"and sha256 says {'f' * 64}"),
+        ({"port": 22}, "Port 22, which llama-server-chat wants, is in use by"),
+        ({"api_keys": [""]}, "has an empty key"),
+        ({"api_keys": []}, "would listen on 0.0.0.0 with no key"),
+    ],
+)
+def test_bad_settings_are_refused_without_a_restart(lab, host, deploy, changes, error):
+    pid = serving.main_pid(host)
+    deploy(**changes).failed_with(error)
+    assert serving.main_pid(host) == pid
+    assert_serves(lab)

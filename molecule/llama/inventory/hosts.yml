@@ -1,0 +1,21 @@
+---
+llama_hosts:
+  hosts:
+    box:
+      lab:
+        image: llama
+        gpus: [gfx1100]
+        ports: [8080]
+      lab_assets: [models.chat, models.embedding, models.rerank]
+      llama_cpp_archive:
+        src: "{{ inventory_dir }}/../../../tests/standins/llama_cpp"
+      gfxfleet_keep_builds: 10
+      llama_server_device: cpu
+      llama_server_instances:
+        - name: chat
+          model: {path: /srv/lab/models/chat.gguf}
+          host: 0.0.0.0
+          api_keys: [lab-key-first]
+          context_size: 1024
+          extra_args: --threads 1
+          proof: {prompt: "What is the capital of France?", expect: Paris}
