@@ -4,6 +4,7 @@ from . import sources
 from .cache import SHARE, environment, once, run
 
 MODELS = SHARE / "models"
+CHAT = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 def converter():
@@ -19,16 +20,27 @@ def snapshot(repository):
     return run(converter(), "-c", script, repository, "*.json", "*.txt", "model.safetensors").splitlines()[-1]
 
 
-def _gguf(repository, name):
-    def make(path):
-        script = sources.llama_cpp() / "convert_hf_to_gguf.py"
-        run(converter(), "-B", script, snapshot(repository), "--outtype=q8_0", f"--outfile={path}")
+def _convert(repository, path, *options):
+    script = sources.llama_cpp() / "convert_hf_to_gguf.py"
+    run(converter(), "-B", script, snapshot(repository), "--outtype=q8_0", f"--outfile={path}", *options)
 
-    return once(MODELS / name, make)
+
+def _gguf(repository, name):
+    return once(MODELS / name, lambda path: _convert(repository, path))
 
 
 def chat():
-    return _gguf("HuggingFaceTB/SmolLM2-135M-Instruct", "chat.gguf")
+    return _gguf(CHAT, "chat.gguf")
+
+
+def split():
+    """The chat model in two parts."""
+
+    def make(folder):
+        folder.mkdir()
+        _convert(CHAT, folder / "x.gguf", "--split-max-size=90M")
+
+    return once(MODELS / "split", make)
 
 
 def embedding():

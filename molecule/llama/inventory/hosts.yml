@@ -6,7 +6,7 @@ llama_hosts:
         image: llama
         gpus: [gfx1100]
         ports: [8080]
-      lab_assets: [models.chat, models.embedding, models.rerank]
+      lab_assets: [models.chat, models.split, models.embedding, models.rerank]
       llama_cpp_archive:
         src: "{{ inventory_dir }}/../../../tests/standins/llama_cpp"
       gfxfleet_keep_builds: 10

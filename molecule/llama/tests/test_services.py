@@ -36,7 +36,7 @@ def deploy(lab):
 def test_odd_text_stays_text_and_a_split_model_in_a_closed_home_is_only_read(lab, host, chat, deploy):
     blobs, links = "/home/ada/.cache/blobs", f"/home/ada/{ODD}"
     host.check_output("mkdir -p %s %s && chmod 700 /home/ada", blobs, links)
-    host.check_output(f"llama-gguf-split --split-max-size 90M /srv/lab/models/chat.gguf {blobs}/x")
+    host.check_output(f"cp /srv/lab/models/split/* {blobs}")
     for part in ("00001-of-00002.gguf", "00002-of-00002.gguf"):
         host.check_output("ln -s %s %s", f"../.cache/blobs/x-{part}", f"{links}/my: model-{part}")
     listing = "find /home/ada -printf '%p %m %u %s %T@\\n'"

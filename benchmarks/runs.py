@@ -1,0 +1,99 @@
+"""Runs that change nothing, detection, and the service's speed. Both sides build the stand-in for llama.cpp."""
+
+from __future__ import annotations
+
+import json
+import shlex
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from tests.fixtures.machines import Card, Machine
+from tests.lab import serving
+from tests.lab.cache import PROJECT, environment, run
+from tests.lab.podman import podman
+from tests.lab.scenario import Lab
+
+from .measure import cost, medians, report, timer
+
+PLAYS = Path(__file__).parent / "plays"
+Variables = dict[str, Any]
+
+
+def provision(lab: Lab) -> Variables:
+    """Bring both sides up on one host, and then take away the repository and the model's server."""
+    host, git = lab.host("bench"), "git -C /srv/upstream -c user.name=lab -c user.email=lab@example.org"
+    podman("cp", PROJECT / "tests/standins/llama_cpp", f"{lab.container('bench').name}:/srv/upstream")
+    host.check_output(f"{git} init -q && {git} add . && {git} commit -qm one")
+    # A real model, padded to the size of a 7B one. llama.cpp does not read past its last tensor.
+    host.check_output("mkdir /srv/www && cp /srv/lab/models/chat.gguf /srv/www/m.gguf && truncate -s 4GB /srv/www/*")
+    host.check_output("systemd-run --unit=mirror python3 -m http.server -b 127.0.0.1 -d /srv/www 9999")
+    commit, sha256 = host.check_output(f"{git} rev-parse HEAD"), host.file("/srv/www/m.gguf").sha256sum
+    url = "http://127.0.0.1:9999/m.gguf"
+    variables = {
+        **{"repo": "/srv/upstream", "commit": commit, "model_url": url, "model_sha256": sha256},
+        **{"llama_cpp_repo": "/srv/upstream", "llama_cpp_ref": commit},
+        "llama_server_instances": [{"name": "chat", "model": {"url": url, "sha256": sha256}}],
+    }
+    for playbook in ("site", PLAYS / "baseline.yml"):
+        cost(lab.command(playbook, **variables), changes=True)
+    host.check_output("systemctl stop mirror && rm -r /srv/www")
+    return variables
+
+
+def no_change(lab: Lab, variables: Variables, rounds: int) -> None:
+    python = environment("mitogen", "mitogen==0.3.54")
+    package = Path(run(python, "-c", "import ansible_mitogen as package; print(package.__path__[0])"))
+    mitogen = {"ANSIBLE_STRATEGY": "mitogen_linear", "ANSIBLE_STRATEGY_PLUGINS": str(package / "plugins/strategy")}
+    site, baseline = lab.command("site", **variables), lab.command(PLAYS / "baseline.yml", **variables)
+    for name, settings, target in (("", None, "at least 3"), (", with Mitogen", mitogen, "")):
+        ours, theirs = medians(rounds, timer(site, settings), timer(baseline, settings))
+        report(f"No-change site.yml against the baseline{name}", ours, theirs, "s", theirs / ours, target)
+
+
+def detection(lab: Lab, variables: Variables, rounds: int) -> None:
+    cards = [Card("gfx942", partitions=8)] * 7 + [Card("gfx942", partitions=5)]
+    with tempfile.TemporaryDirectory() as folder:
+        Machine(Path(folder, "machine"), *cards, cpu_nodes=2)
+        podman("cp", Path(folder, "machine"), f"{lab.container('bench').name}:/srv/machine")
+    plays = [(module, 10) for module in ("gpu_facts", "ping")] + [("ping", 0)]
+    commands = [lab.command(PLAYS / "repeat.yml", module=module, times=times) for module, times in plays]
+    facts, ping, empty = medians(rounds, *map(timer, commands))
+    facts, ping = (facts - empty) / 10, (ping - empty) / 10
+    report("gpu_facts on 63 nodes against ping", facts, ping, "s", facts / ping, "at most 1.3")
+
+
+def scale(lab: Lab, variables: Variables, rounds: int) -> None:
+    """Many inventory names for the one host. The run only reads, and the controller's work is the same."""
+    connection = yaml.safe_load((lab.state / "connections.yml").read_text())["all"]["hosts"]["bench"]
+    costs = {}
+    for count in (3, 30):
+        hosts = {
+            f"twin{number}": {**connection, "ansible_control_path": f"%(directory)s/twin{number}"}
+            for number in range(count)
+        }
+        (inventory := lab.state / "twins.json").write_text(json.dumps({"llama_hosts": {"hosts": hosts}}))
+        costs[count] = cost(lab.command("site", "-i", inventory, "--limit=twin*", "--forks=8", **variables))
+    for what, unit, field in (("CPU time", "s", "cpu_seconds"), ("memory", "MiB", "mebibytes")):
+        many, few = (getattr(costs[count], field) / count for count in (30, 3))
+        report(f"Controller {what} for each of 30 hosts against 3", many, few, unit, many / few, "at most 1.2")
+
+
+def tokens(lab: Lab, variables: Variables, rounds: int) -> None:
+    host = lab.host("bench")
+    words = serving.process(host, "cmdline")
+    words[words.index("--model") + 1], words[words.index("--port") + 1] = "/srv/models/model.gguf", "8091"
+    host.check_output(f"setsid {shlex.join(['/usr/bin/llama-server', *words[1:]])} >/dev/null 2>&1 &")
+    serving.eventually(lambda: host.run("curl -sf 127.0.0.1:8091/health").succeeded)
+
+    def speed(port: int) -> float:
+        body = json.dumps({"prompt": "Once upon a time", "n_predict": 128, "ignore_eos": True, "temperature": 0})
+        reply = json.loads(host.check_output(f"curl -s 127.0.0.1:{port}/completion -d %s", body))
+        return float(reply["timings"]["predicted_per_second"])
+
+    service, by_hand = medians(rounds * 3, lambda: speed(8080), lambda: speed(8091))
+    report(
+        "The service against the same binary by hand", service, by_hand, "tokens/s", service / by_hand, "at least 0.97"
+    )
