@@ -6,6 +6,7 @@ llama_hosts:
         image: llama
         gpus: [gfx1100]
         ports: [8080]
+        podman_args: ["--cap-add=NET_ADMIN,NET_RAW"]
       lab_assets: [models.chat, models.split, models.embedding, models.rerank]
       llama_cpp_archive:
         src: "{{ inventory_dir }}/../../../tests/standins/llama_cpp"

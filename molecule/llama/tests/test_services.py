@@ -1,10 +1,12 @@
 """llama_server's models, kinds, keys and states, on the distribution's real llama-server."""
 
+import hashlib
 import subprocess
 
 import openai
 import pytest
 
+from tests.fixtures import web
 from tests.lab import serving
 from tests.lab.cache import PROJECT, SHARE
 from tests.lab.podman import PODMAN
@@ -53,7 +55,7 @@ def test_odd_text_stays_text_and_a_split_model_in_a_closed_home_is_only_read(lab
     assert serving.process(host, "cmdline")[-4:] == ["--threads", "1", "--tags", ODD]
     assert "Paris" in serving.answer(lab.url("box", 8080), ODD.removesuffix(" é"))
     assert host.check_output(listing) == before
-    assert not host.file("/var/lib/gfxfleet/models").exists
+    assert host.check_output("find /var/lib/gfxfleet /opt /var/cache/gfxfleet -type f -name '*-of-00002.gguf'") == ""
     mounts = host.file(f"/proc/{serving.main_pid(host)}/mounts").content_string.splitlines()
     assert [row.split()[3][:3] for row in mounts if row.split()[1].endswith(".gguf")] == ["ro,", "ro,"]
 
@@ -84,8 +86,37 @@ def test_models_from_an_address_and_from_the_controller_serve_their_kinds(lab, h
     assert deploy(embed, rerank).succeeded().count("changed") == 0
 
 
-def test_stopped_and_absent(host, deploy):
-    deploy({"name": "embed", "state": "stopped"}, {"name": "rerank", "state": "absent"}).succeeded()
+def test_the_controller_fetches_for_a_host_that_cannot(lab, host, deploy):
+    """The server is on the controller's loopback, which the host does not reach."""
+    content = (SHARE / "models/rerank.gguf").read_bytes()
+    with web.serving({"/rerank.gguf": content}) as server:
+        model = {"url": f"{server.url}/rerank.gguf", "sha256": hashlib.sha256(content).hexdigest()}
+        rerank = {"name": "rerank", "kind": "rerank", "port": 8082, "model": model}
+        deploy(rerank, gfxfleet_fetch_on="controller").succeeded()
+    assert serving.state(host, RERANK)["current"]["model"] == model["url"]
+    assert [request.command for request in server.seen].count("GET") == 1
+
+
+def test_a_real_ufw_is_reported_opened_on_request_and_closed_again(lab, host, chat, deploy):
+    host.check_output(
+        "apt-get install --yes --no-install-recommends ufw && sed -i s/IPV6=yes/IPV6=no/ /etc/default/ufw"
+    )
+    host.check_output("ufw logging off && ufw allow 22/tcp && ufw --force enable")
+    public = {"name": "rerank", "kind": "rerank", "host": "0.0.0.0", "port": 8082, "api_keys": [KEY]}
+    public["model"] = {"path": "/srv/lab/models/rerank.gguf"}
+    try:
+        assert "ufw blocks port 8082" in deploy(public).succeeded().text
+        pid = serving.main_pid(host, RERANK)
+        deploy({**public, "open_firewall": True}).succeeded()
+        assert "8082/tcp" in host.check_output("ufw status")
+        assert serving.main_pid(host, RERANK) == pid
+        deploy({"name": "embed", "state": "stopped"}, {"name": "rerank", "state": "absent"}).succeeded()
+        assert "8082" not in host.check_output("ufw status")
+    finally:
+        host.check_output("ufw disable")
+
+
+def test_that_left_one_service_stopped_and_no_trace_of_the_other(host):
     assert (host.service(EMBED).is_running, host.service(EMBED).is_enabled) == (False, False)
     assert host.check_output(f"find /etc /var/lib /var/cache -name '{RERANK}*'") == ""
 

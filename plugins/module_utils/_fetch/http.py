@@ -9,6 +9,7 @@ import time
 import urllib.error
 import urllib.request
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit, urlunsplit
@@ -48,11 +49,11 @@ class _Redirects(urllib.request.HTTPRedirectHandler):
         return onward
 
 
-def get(url: str, token: str = "", start: int = 0) -> http.client.HTTPResponse:
+def get(url: str, token: str = "", start: int = 0, method: str = "GET") -> http.client.HTTPResponse:
     parts = urlsplit(url)
     user, _, server = parts.netloc.rpartition("@")
     address = urlunsplit((parts.scheme, server, quote(parts.path, safe="/%:@+=,~"), parts.query, ""))
-    request = urllib.request.Request(address, headers={"User-Agent": "gfxfleet.rocm"})
+    request = urllib.request.Request(address, headers={"User-Agent": "gfxfleet.rocm"}, method=method)
     if start:
         request.add_header("Range", f"bytes={start}-")
     if token or user:
@@ -80,7 +81,10 @@ def unreachable(url: str, error: Exception) -> FleetError:
 
 
 def length(url: str, token: str = "") -> int:
-    """The file's size, or 0 when the server does not say. Signed addresses often refuse HEAD, so this is a GET."""
+    """The file's size, or 0 when the server does not say."""
+    with suppress(Refused, OSError, http.client.HTTPException), get(url, token, method="HEAD") as response:
+        return int(response.headers.get("Content-Length") or 0)
+    # A signed address often refuses HEAD.
     try:
         with get(url, token) as response:
             return int(response.headers.get("Content-Length") or 0)
