@@ -90,7 +90,7 @@ def _grant(node: str, gids: set[int], former: set[int], dry_run: bool) -> list[s
     remove = [gid for gid in sorted(former) if f"group:{gid}:rw-" in entries]
     edits = [*(f"--modify=group:{gid}:rw" for gid in add), *(f"--remove=group:{gid}" for gid in remove)]
     if edits and not dry_run:
-        _acl("setfacl", *edits, node)
+        _acl("setfacl", "--no-mask", *edits, node)  # A new mask would undo a chmod that closed the node.
     return [*(f"Open {node} to group {gid}." for gid in add), *(f"Close {node} to group {gid}." for gid in remove)]
 
 

@@ -49,7 +49,7 @@ def _check(engine: Engine, amdgpu: Mapping[str, Any], with_cdi: bool) -> Outcome
     nodes = [KFD, *render_nodes(amdgpu)]
     info = engine.info()
     ways = {"devices": options.arguments()}
-    note = why_no_cdi(engine.name, info) if with_cdi else ""
+    note = why_no_cdi(engine, info) if with_cdi else ""
     if with_cdi and not note:
         ways["cdi"] = [f"--device={cdi.KIND}=all", *options.group_arguments()]
     with _shell_image(engine) as image:
@@ -63,15 +63,16 @@ def _check(engine: Engine, amdgpu: Mapping[str, Any], with_cdi: bool) -> Outcome
     return {"engine": engine.name, "user": engine.user or "root", "opened": nodes, "by": list(ways), "note": note}
 
 
-def why_no_cdi(engine: str, info: Mapping[str, Any]) -> str:
-    if engine == "podman":
+def why_no_cdi(engine: Engine, info: Mapping[str, Any]) -> str:
+    if engine.name == "podman":
         version = info["version"]["Version"]
         if tuple(map(int, re.findall(r"\d+", version)[:2])) < _FIRST_PODMAN_WITH_CDI:
             return f"Podman {version} is too old for the CDI spec. Pass the devices by path."
     elif str(cdi.SPEC.parent) not in (info.get("CDISpecDirs") or []):
-        return (
-            f"This Docker does not read {cdi.SPEC.parent}, as 28.2 and later do by default. Pass the devices by path."
-        )
+        return f"This Docker does not read {cdi.SPEC.parent}, as 28.2 and later do. Pass the devices by path."
+    elif engine.user and f"{cdi.KIND}=all" not in [device["ID"] for device in info.get("DiscoveredDevices") or []]:
+        # dockerd-rootless.sh mounts the folder only if it is there at the start (moby/moby pull request 48541).
+        return f"The {engine} does not list the CDI devices. It may once {engine.user} has restarted it."
     return ""
 
 

@@ -90,16 +90,18 @@ def test_a_group_of_rootless_docker_maps_through_each_lent_range(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "info", "reads_cdi"),
+    ("name", "user", "info", "reads_cdi"),
     [
-        ("podman", {"version": {"Version": "3.4.4"}}, False),
-        ("podman", {"version": {"Version": "4.10.0-dev"}}, True),
-        ("docker", {"CDISpecDirs": None}, False),
-        ("docker", {"CDISpecDirs": ["/etc/cdi", "/var/run/cdi"]}, True),
+        ("podman", None, {"version": {"Version": "3.4.4"}}, False),
+        ("podman", None, {"version": {"Version": "4.10.0-dev"}}, True),
+        ("docker", None, {"CDISpecDirs": None}, False),
+        ("docker", None, {"CDISpecDirs": ["/etc/cdi", "/var/run/cdi"]}, True),
+        ("docker", "me", {"CDISpecDirs": ["/etc/cdi"], "DiscoveredDevices": None}, False),
+        ("docker", "me", {"CDISpecDirs": ["/etc/cdi"], "DiscoveredDevices": [{"ID": "amd.com/gpu=all"}]}, True),
     ],
 )
-def test_which_engines_read_the_spec(name, info, reads_cdi):
-    assert (trial.why_no_cdi(name, info) == "") == reads_cdi
+def test_which_engines_read_the_spec(name, user, info, reads_cdi):
+    assert (trial.why_no_cdi(engine.Engine(name, user), info) == "") == reads_cdi
 
 
 def test_the_trial_image_holds_the_shell_and_its_loader_as_plain_files():

@@ -1,0 +1,10 @@
+---
+- name: Give the engines their images, since the lab reaches no registry
+  hosts: all
+  gather_facts: false
+  become: true
+  tasks:
+    - name: Load the stand-in for upstream's server image
+      ansible.builtin.command: "{{ item }} load --input /srv/lab/images/standin-server.tar"
+      changed_when: true
+      loop: [podman, docker]

@@ -1,0 +1,49 @@
+#!/usr/bin/python
+"""Private module: the CDI spec and the access of rootless Docker."""
+
+from __future__ import annotations
+
+DOCUMENTATION = """
+module: _container_devices
+short_description: Private to the collection's roles
+description: Writes the CDI spec, opens the nodes to rootless Docker, and stores both settings for the next boot.
+author: The gfxfleet.rocm contributors
+options:
+  cdi:
+    description: Whether the host has our CDI spec.
+    type: bool
+    default: false
+  docker_users:
+    description: Users whose rootless Docker may open the nodes.
+    type: list
+    elements: str
+    default: []
+"""
+
+from pathlib import Path
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._containers.devices import Settings, configure
+from ..module_utils._errors import FleetError
+from ..module_utils._gpu.detect import detect
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "cdi": {"type": "bool", "default": False},
+            "docker_users": {"type": "list", "elements": "str", "default": []},
+        },
+        supports_check_mode=True,
+    )
+    settings: Settings = {"cdi": module.params["cdi"], "docker_users": module.params["docker_users"]}
+    try:
+        changes = configure(detect(Path("/")), settings, dry_run=module.check_mode)
+    except FleetError as error:
+        module.fail_json(msg=str(error))
+    module.exit_json(changed=bool(changes), changes=changes, diff={"prepared": "\n".join(changes)})
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,8 @@
+---
+galaxy_info:
+  author: The gfxfleet.rocm contributors
+  description: Make a host's AMD GPUs usable from Podman and Docker
+  license: MIT
+  min_ansible_version: "2.16"
+dependencies:
+  - gfxfleet.rocm._common
