@@ -2,6 +2,5 @@
 ansible:
   playbooks:
     prepare: prepare.yml
-    converge: converge.yml
 scenario:
   test_sequence: [destroy, create, prepare, check, converge, idempotence, verify, destroy]

@@ -10,6 +10,7 @@ from pathlib import Path
 from . import _paths as paths
 from ._build import store as builds
 from ._build.workshop import ACCOUNT
+from ._containers import pruning
 from ._files import locked
 from ._service import records, transaction
 from ._system import attempt, remove, run
@@ -28,7 +29,8 @@ def prune(keep_builds: int, downloads: bool, wanted_models: Sequence[str], check
         for path in [] if check else unused:
             with locked(path / ".lock" if path.is_dir() else path.with_name(f".{path.name}.lock")):
                 remove(path)
-    return [*surplus, *map(str, unused)]
+        images = pruning.prune({deployment["image"] for deployment in used}, keep_builds, check)
+    return [*surplus, *images, *map(str, unused)]
 
 
 def uninstall(remove_models: bool, check: bool) -> list[str]:
@@ -39,10 +41,12 @@ def uninstall(remove_models: bool, check: bool) -> list[str]:
     folders = (paths.PROGRAMS, paths.CACHE, paths.CONFIG, paths.LOGS, paths.LOCKS)
     found: list[Path] = [*links, *state, *(folder for folder in folders if folder.exists())]
     accounts = [entry.pw_name for entry in pwd.getpwall() if entry.pw_name == ACCOUNT]
+    images = pruning.remove_all(check=True)
     if not check:
         attempt("systemctl", "stop", "gfxfleet-job-*.service")
         for unit in services:
             transaction.erase(unit)
+        pruning.remove_all(check=False)
         for path in found:
             remove(path)
         for account in accounts:
@@ -50,4 +54,4 @@ def uninstall(remove_models: bool, check: bool) -> list[str]:
         for folder in (paths.MODELS, paths.STATE):
             with suppress(OSError):  # It stays when it holds models.
                 folder.rmdir()
-    return [*services, *map(str, found), *accounts]
+    return [*services, *images, *map(str, found), *accounts]

@@ -45,7 +45,7 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._containers import compose, images
+from ..module_utils._containers import compose, contents, images
 from ..module_utils._containers.engine import Engine, installed
 from ..module_utils._containers.options import planned_options
 from ..module_utils._errors import FleetError
@@ -61,12 +61,12 @@ def converge(params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
     rocm, pulled = None, False
     if params["image"].strip():
         name = images.reference(params["image"], VARIABLE)
-        pulled = (check_mode and engine.name not in installed()) or images.describe(engine, name) is None
+        image = None if check_mode and engine.name not in installed() else images.describe(engine, name)
+        pulled = image is None
         if pulled and check_mode:
             return {"changed": True, "diff": {"prepared": f"Pull {name}, then write {path}."}}
-        if pulled:
-            images.pull(engine, name, VARIABLE)
-        rocm = images.rocm_in(engine, name)
+        image = image or images.pull(engine, name, VARIABLE)
+        rocm = contents.read(engine, image, remember=not check_mode)["rocm"]
     choice = (rocm, params["gpus"], params["hsa_override"])
     after = compose.render(services, planned_options(detect(Path("/")), engine.name, params["rootless"], *choice))
     if after != before and not check_mode:

@@ -1,12 +1,32 @@
 ---
-gpu_hosts:
+llama_hosts:
   hosts:
     first:
-      lab: {image: containers, nested: true, gpus: [gfx1100], render_gid: 2991, ports: [8080, 8081]}
+      lab: {image: containers, nested: true, gpus: [gfx1100], render_gid: 2991, ports: [8080]}
+      gpu_containers_base_image: localhost/standin-rocm-dev:lab
+      llama_cpp_archive: {src: "{{ inventory_dir }}/../../../tests/standins/llama_cpp"}
+      llama_server_instances:
+        - "{{ lab_chat | combine({'runtime': 'podman'}) }}"
     second:
-      lab: {image: containers, nested: true, gpus: [gfx1031, gfx1100], render_gid: 2107, ports: [8080, 8081]}
+      lab: {image: containers, nested: true, gpus: [gfx1031, gfx1100], render_gid: 2107, ports: [8080, 8000]}
+      llama_server_instances:
+        - "{{ lab_chat | combine({'runtime': 'docker', 'image': 'localhost/standin-server:lab'}) }}"
+
+all:
   vars:
     lab_assets: [containers.server, containers.rocm_dev, models.chat]
+    lab_chat:
+      name: chat
+      model: {path: /srv/lab/models/chat.gguf}
+      host: 0.0.0.0
+      api_keys: [lab-key-containers]
+      device: cpu
+      context_size: 1024
+      extra_args: --threads 1
+      environment:
+        PLAIN: " a $b %c 'd' #e "
+        TWO_LINES: "one\ntwo"
+
     gpu_containers_engines: [podman, docker]
     gpu_containers_rootless_users: [operator]
     gpu_containers_compose:

@@ -69,7 +69,7 @@ def inputs_of(order: Json) -> Json:
         "rocm": rocm and {"version": rocm["version"], "prefix": rocm["prefix"]},
         "system": f"{release.get('ID')} {release.get('VERSION_ID') or release.get('VERSION_CODENAME')}",
         "architecture": platform.machine(),
-        "cpu": _cpu_features() if order["native"] else None,
+        "cpu": cpu_features() if order["native"] else None,
         **recipe.host_inputs(order["settings"]),
     }
 
@@ -78,6 +78,6 @@ def name_of(inputs: Json) -> str:
     return f"{inputs['recipe']}-{fingerprint(inputs)}"
 
 
-def _cpu_features() -> str:
+def cpu_features() -> str:
     found = re.search(r"^(?:flags|Features)\s*:(.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     return fingerprint(sorted(found[1].split()) if found else [])

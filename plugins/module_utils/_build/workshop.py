@@ -40,6 +40,8 @@ class Workshop:
         self.log = make_folder(LOGS) / f"{name}.log"
         self._account = _account()
         remove(self.folder)
+        if HOME.exists() and HOME.stat().st_uid != self._account.pw_uid:
+            self.hand_over(HOME)  # The cache outlives an image, and the account has another id in the next.
         for folder in (HOME, self.folder, self.out):
             self.hand_over(make_folder(folder), deep=False)
         self.log.write_text("")

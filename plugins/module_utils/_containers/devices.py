@@ -12,6 +12,7 @@ from typing import Any, TypedDict
 from .. import _paths
 from .._errors import FleetError
 from .._files import locked, read_record, write_atomic, write_record
+from .._gpu.detect import detect
 from . import cdi, rootless
 from .options import KFD, render_nodes
 
@@ -30,6 +31,11 @@ def configure(amdgpu: Mapping[str, Any], settings: Settings | None, dry_run: boo
         return _configure(amdgpu, settings, dry_run)
     with locked(_paths.LOCKS / "containers.lock"):
         return _configure(amdgpu, settings, dry_run)
+
+
+def refresh() -> None:
+    for change in configure(detect(), None):
+        print(change)
 
 
 def _configure(amdgpu: Mapping[str, Any], settings: Settings | None, dry_run: bool) -> list[str]:

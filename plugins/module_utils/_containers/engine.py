@@ -57,7 +57,11 @@ class Engine:
         return {**inherited, **(extra or {})}
 
     def attempt(
-        self, *arguments: str, stdin: bytes = b"", timeout: float | None = _QUICK
+        self,
+        *arguments: str,
+        stdin: bytes = b"",
+        timeout: float | None = _QUICK,
+        extra: Mapping[str, str] | None = None,
     ) -> subprocess.CompletedProcess[str]:
         identity: dict[str, Any] = {}
         if self.user:
@@ -70,7 +74,7 @@ class Engine:
                 input=stdin,
                 capture_output=True,
                 cwd="/",
-                env=self.environment(),
+                env=self.environment(extra),
                 timeout=timeout,
                 **identity,
             )
@@ -85,6 +89,10 @@ class Engine:
             whose = f" for {self.user}" if self.user else ""
             raise FleetError(f"`{self.name} {arguments[0]}` failed{whose}: {last_words(done)}")
         return done.stdout
+
+    def no_host_proxy(self) -> list[str]:
+        """Podman hands the host's proxy variables to every container, and `commit` would keep them."""
+        return ["--http-proxy=false"] if self.name == "podman" else []
 
     def info(self) -> dict[str, Any]:
         return dict(json.loads(self.run("info", "--format", "{{json .}}")))

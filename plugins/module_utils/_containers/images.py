@@ -1,17 +1,23 @@
-"""Images by name and by id, and the ROCm inside them."""
+"""Images by name and by id, and the marks that the collection puts on them."""
 
 from __future__ import annotations
 
+import base64
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from .._errors import FleetError
-from .._gpu import rocm
+from .._files import FORMAT
+from .._paths import STATE
+from .._values import Json
 from .engine import Engine, last_words
+
+#: How each of our tags begins.
+OURS = "localhost/gfxfleet/"
+HELD = f"{OURS}service"
+LABEL = "gfxfleet.build"
+RECORDS = STATE / "images"
 
 _REFERENCE = re.compile(r"[A-Za-z0-9][\w.:/@\[\]-]{0,400}", re.ASCII)
 
@@ -25,7 +31,7 @@ def reference(value: object, variable: str) -> str:
     return value.strip()
 
 
-def describe(engine: Engine, name: str) -> dict[str, Any] | None:
+def describe(engine: Engine, name: str) -> Json | None:
     """What the engine knows of a local image, or None when it has none of that name."""
     done = engine.attempt("image", "inspect", name)
     if done.returncode:
@@ -35,7 +41,7 @@ def describe(engine: Engine, name: str) -> dict[str, Any] | None:
     return {**found, "Id": "sha256:" + found["Id"].removeprefix("sha256:")}
 
 
-def pull(engine: Engine, name: str, variable: str) -> dict[str, Any]:
+def pull(engine: Engine, name: str, variable: str) -> Json:
     done = engine.attempt("pull", "--quiet", name, timeout=None)
     found = None if done.returncode else describe(engine, name)
     if found is None:
@@ -47,18 +53,31 @@ def pull(engine: Engine, name: str, variable: str) -> dict[str, Any]:
     return found
 
 
-@contextmanager
-def files_of(engine: Engine, image: str) -> Iterator[Path]:
-    """The image's root folder. Docker cannot mount an image, so this looks through a sleeping container."""
-    idle = ("--network=none", "--cap-drop=ALL", "--user=65534:65534", "--no-healthcheck", "--entrypoint=sleep")
-    with engine.container("--rm", *idle, image, "600") as container:
-        started = engine.attempt("start", container)
-        if started.returncode:
-            raise FleetError(f"The image {image} cannot run `sleep`, which reading it takes: {last_words(started)}")
-        pid = engine.run("inspect", "--format={{.State.Pid}}", container)
-        yield Path(f"/proc/{pid}/root")
+def labels(image: Json) -> Json:
+    """What the last of our layers says: its `build`, that build's `inputs`, its `program` and all GPU `targets`."""
+    if not (text := ((image.get("Config") or {}).get("Labels") or {}).get(LABEL)):
+        return {}
+    found = dict(json.loads(base64.b64decode(text)))
+    if found.pop("format") != FORMAT:
+        raise FleetError(f"Another release of gfxfleet.rocm built the image {image['Id'][:19]}. Use that release.")
+    return found
 
 
-def rocm_in(engine: Engine, image: str) -> dict[str, Any]:
-    with files_of(engine, image) as root:
-        return dict(rocm.inspect(root))
+def label(record: Json) -> str:
+    """An instruction for `commit`. It is encoded, because the two engines unquote a label differently."""
+    return f'LABEL {LABEL}="{base64.b64encode(json.dumps({**record, "format": FORMAT}).encode()).decode()}"'
+
+
+def record_of(identifier: str) -> Path:
+    return RECORDS / f"{identifier.removeprefix('sha256:')}.json"
+
+
+def hold(engine: Engine, identifier: str) -> None:
+    """Tag an image that a service runs. Its own tag may move, and `image prune` would then take a rollback's image."""
+    if engine.attempt("tag", identifier, f"{HELD}:{identifier.removeprefix('sha256:')[:16]}").returncode:
+        require(engine, identifier)
+
+
+def require(engine: Engine, identifier: str) -> None:
+    if not describe(engine, identifier):
+        raise FleetError(f"The image {identifier[:19]} is gone from {engine}. Run site to get it again.")

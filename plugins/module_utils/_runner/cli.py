@@ -6,13 +6,18 @@ import sys
 from collections.abc import Callable
 
 from .._build.make import make
+from .._containers import devices, layers
+from .._containers.steps import prepare
 from .._errors import FleetError
 from .._service import steps, transaction
 from .._service.launch import launch
+from .._service.runtimes import container
 from . import jobs
 
 JOBS: dict[str, jobs.Work] = {
     "build": make,
+    "image": prepare,
+    "layer": layers.add_build,
     "model": steps.download,
     "switch": transaction.switch,
     "retire": transaction.retire,
@@ -22,6 +27,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "job": lambda kind, name: jobs.execute(name, JOBS[kind]),
     "launch": launch,
     "recover": transaction.recover,
+    "remove-container": container.remove,
+    "containers-refresh": devices.refresh,
 }
 
 

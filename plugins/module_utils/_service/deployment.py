@@ -5,6 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from .._build import store as builds
+from .._containers import images
+from .._containers.engine import Engine
 from .._errors import FleetError
 from .._files import fingerprint
 from .._gpu.model import AmdGpuFacts, Plan, describe
@@ -77,6 +79,8 @@ def rocm_of(program: Json) -> Json | None:
 
 def check_program(deployment: Json) -> None:
     program = deployment["program"]
+    if "image" in program:
+        images.require(Engine(deployment["instance"]["runtime"]), program["image"])
     if program.get("build") and "image" not in program and not builds.manifest(program["build"]):
         raise FleetError(f"The build {program['build']} is gone.")
     made_for, now = program.get("rocm") or {}, (rocm_of(program) or {}).get("version")

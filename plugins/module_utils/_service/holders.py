@@ -8,6 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+#: Names a container's service, which its cgroup does not.
+UNIT_VARIABLE = "GFXFLEET_UNIT"
+
 
 class Holder(NamedTuple):
     program: str
@@ -26,6 +29,8 @@ def holders(root: Path = Path("/")) -> Iterator[Holder]:
         with suppress(OSError, ValueError, KeyError):
             process = root / "proc" / path.parent.name
             unit = re.findall(r"/([^/\s]+)\.service", (process / "cgroup").read_text())
+            with suppress(OSError):
+                unit += re.findall(rf"(?:^|\0){UNIT_VARIABLE}=([^\0]+)", (process / "environ").read_text("latin-1"))
             node = nodes[path.name.removeprefix("vram_")]
             yield Holder(
                 (process / "comm").read_text().strip(), unit[-1] if unit else None, node, int(path.read_text())

@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 
 from .. import _values as values
+from .._containers.images import reference
 from .._errors import FleetError
 from .._gpu import selection
 from .._model import spec
@@ -82,8 +83,18 @@ def _one(role: str, item: object, number: int, defaults: Json, hub: Json) -> Jso
             f"{where} would listen on {instance['host']} with no key, so anyone on the network could use it. "
             "Set api_keys, or set host to 127.0.0.1."
         )
+    _check_runtime(instance, where)
     engine.settle(instance, where)
     return instance
+
+
+def _check_runtime(instance: Json, where: str) -> None:
+    if instance["image"] and instance["runtime"] == "native":
+        raise FleetError(f"{where} has an image, and its runtime is native. Set runtime to podman or docker.")
+    if instance["image"]:
+        reference(instance["image"], f"{where}.image")
+    if instance["runtime"] != "native" and instance["port"] < 1024:
+        raise FleetError(f"{where} has port {instance['port']}, and an unprivileged container needs 1024 or above.")
 
 
 def _host(value: object, name: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .engines import llama, whisper
-from .runtimes import native
+from .runtimes import container, native
 
 ENGINES = {engine.name: engine for engine in (llama.ENGINE, whisper.FASTER_WHISPER, whisper.SPEACHES)}
-RUNTIMES = {"native": native.RUNTIME}
+RUNTIMES = {"native": native.RUNTIME, "podman": container.RUNTIME, "docker": container.RUNTIME}

@@ -90,6 +90,7 @@ def _started(instance: Json, request: Json, amdgpu: AmdGpuFacts) -> Json:
         **brief(deployment, spec.label(instance["model"])),
         "unit": unit,
         "state": "started",
+        "image_name": instance["image"],
         "running": running,
         "action": ("restart" if running else "start") if why else None,
         "why": why,

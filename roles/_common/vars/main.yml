@@ -17,8 +17,13 @@ __gfxfleet_shared:
     endpoint: "{{ gfxfleet_hf_endpoint }}"
     token: "{{ gfxfleet_hf_token }}"
 
+# While gpu_containers builds an image, that image's ROCm and system take the place of the host's.
+__gfxfleet_in_image: false
+__gfxfleet_rocm: "{{ __gfxfleet_image.rocm if __gfxfleet_in_image else ansible_facts.rocm }}"
+__gfxfleet_system: "{{ __gfxfleet_image.system | default(ansible_facts) if __gfxfleet_in_image else ansible_facts }}"
+
 __gfxfleet_plan: >-
-  {{ ansible_facts.amdgpu | gfxfleet.rocm.gpu_plan(ansible_facts.rocm, gfxfleet_gpus, gfxfleet_gfx_targets, gfxfleet_hsa_override) }}
+  {{ ansible_facts.amdgpu | gfxfleet.rocm.gpu_plan(__gfxfleet_rocm, gfxfleet_gpus, gfxfleet_gfx_targets, gfxfleet_hsa_override) }}
 
 __gfxfleet_dry: "{{ ansible_check_mode or __gfxfleet_planning | default(false) }}"
 

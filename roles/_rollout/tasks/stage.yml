@@ -10,6 +10,11 @@
   ansible.builtin.import_role:
     name: gfxfleet.rocm.gpu_access
 
+- name: Grant it to the operator's own containers
+  ansible.builtin.include_role:
+    name: gfxfleet.rocm.gpu_containers
+  when: __rollout_containers | length > 0
+
 - name: Build and fetch
   ansible.builtin.import_tasks: deploy.yml
   vars:

@@ -5,7 +5,13 @@
   vars:
     rocm_state: absent
 
-- name: Remove the services, the builds and their account
+- name: Remove what gave containers the GPUs
+  ansible.builtin.include_role:
+    name: gfxfleet.rocm.gpu_containers
+  vars:
+    gpu_containers_state: absent
+
+- name: Remove the services, the builds, the images and their account
   gfxfleet.rocm._clean:
     everything: true
     downloads: "{{ gfxfleet_remove_models }}"

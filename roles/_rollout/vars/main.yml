@@ -15,6 +15,10 @@ __rollout_components: >-
        else [] if __rollout_runtimes and 'native' not in __rollout_runtimes
        else ['runtime', 'blas']) }}
 
+__rollout_containers: >-
+  {{ ['gpu_containers_engines', 'gpu_containers_rootless_users', 'gpu_containers_compose', 'gpu_containers_state']
+     | select('in', hostvars[inventory_hostname]) | map('extract', hostvars[inventory_hostname]) | select | list }}
+
 __rollout_rocm_due: >-
   {{ rocm_result.in_place or (rocm_result.reboot_pending and hostvars[inventory_hostname].rocm_reboot | default(false) | bool) }}
 __rollout_due: >-

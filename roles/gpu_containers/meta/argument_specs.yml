@@ -6,11 +6,20 @@ argument_specs:
       - Installs a missing engine, keeps a CDI spec current, sets the SELinux boolean and writes Compose overrides.
       - Then it opens the GPU's nodes from inside an unprivileged container of each engine, rootful and rootless.
       - The host needs the amdgpu driver and no ROCm. The variable C(gpu_containers_result) holds what was checked.
+    examples: |
+      - name: Let the stacks on these hosts use the GPUs
+        hosts: gpu_hosts
+        become: true
+        roles:
+          - role: gfxfleet.rocm.gpu_containers
+            gpu_containers_engines: [docker]
+            gpu_containers_compose:
+              - path: /srv/speaches/compose.override.yaml
+                services: [speaches]
     options:
       gpu_containers_state:
         description:
-          - V(absent) removes the CDI spec, its unit and udev rule, rootless Docker's access and the images of services
-            that no longer exist.
+          - V(absent) removes the CDI spec, its unit and udev rule, rootless Docker's access and Docker's proxy setting.
           - The engines, the SELinux boolean and the Compose overrides stay, since other containers may rely on them.
         type: str
         choices: [present, absent]

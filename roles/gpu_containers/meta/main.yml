@@ -4,5 +4,9 @@ galaxy_info:
   description: Make a host's AMD GPUs usable from Podman and Docker
   license: MIT
   min_ansible_version: "2.16"
+  platforms:
+    - name: Debian
+    - name: Fedora
+    - name: Ubuntu
 dependencies:
   - gfxfleet.rocm._common

@@ -21,7 +21,7 @@
     name: docker.service
     state: started
     enabled: true
-  when: __gpu_containers_host.start_docker and not (ansible_check_mode and __gpu_containers_host.packages | length > 0)
+  when: __gpu_containers_host.start_docker and not (__gfxfleet_dry and __gpu_containers_host.packages | length > 0)
 
 - name: Let containers map the GPU under SELinux
   ansible.builtin.command: setsebool -P container_use_devices on

@@ -1,4 +1,9 @@
 ---
+- name: Install the runner
+  gfxfleet.rocm._containers:
+    step: runner
+    shared: "{{ __gfxfleet_shared }}"
+
 - name: Install the unit that describes the GPUs anew
   ansible.builtin.copy:
     src: gfxfleet-containers.service

@@ -60,6 +60,9 @@ argument_specs:
           runtime:
             description: See O(llama_server_runtime).
             type: str
+          image:
+            description: For a container runtime, an image that holds llama-server. Without it one is built on the host.
+            type: str
           environment:
             description: See O(llama_server_environment).
             type: dict
