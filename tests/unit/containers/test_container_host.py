@@ -122,3 +122,19 @@ def test_the_proxy_of_dockers_daemon_stays_text():
     assert docker_proxy.render(variables) == "HTTPS_PROXY='http://me:p%40$s@proxy:3128'\n"
     with pytest.raises(FleetError, match="gfxfleet_proxy"):
         docker_proxy.render({"HTTP_PROXY": "http://proxy\nOTHER=1"})
+
+
+@pytest.mark.parametrize(
+    ("mode", "label", "expected"),
+    [
+        ("Enforcing", "container_file_t", []),
+        ("Enforcing", "user_home_t", ["--security-opt=label=disable"]),
+        ("Permissive", "user_home_t", []),
+    ],
+)
+def test_only_our_own_files_are_relabelled(programs, tmp_path, mode, label, expected):
+    calls, keys = tmp_path / "calls", tmp_path / "run/keys"
+    calls.touch()
+    programs(getenforce=f"echo {mode}", chcon=f'echo "$@" >> {calls}', stat=f"echo system_u:object_r:{label}:s0")
+    assert selinux.options_for([keys, tmp_path / "home/model.gguf"], ours=[keys.parent]) == expected
+    assert calls.read_text() == (f"--type=container_file_t {keys}\n" if mode == "Enforcing" else "")

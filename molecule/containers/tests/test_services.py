@@ -1,0 +1,117 @@
+"""Services in containers. The images and llama.cpp's source are stand-ins; the engines and the servers are real."""
+
+import json
+import time
+
+import openai
+import pytest
+
+KEY, UNIT = "lab-key-containers", "llama-server-chat"
+ENGINES = {"first": "podman", "second": "docker"}
+#: Leaves the role gpu_containers out of a run that is not about it.
+NO_EXTRAS = {"gpu_containers_engines": [], "gpu_containers_rootless_users": [], "gpu_containers_compose": []}
+
+each_host = pytest.mark.parametrize("name", ENGINES)
+
+# A server that reports what it was given, and then fails as one without a usable GPU does.
+REPORTER = """#!/bin/sh
+for node in /dev/kfd /dev/dri/*; do true 3<>"$node" && echo "uid $(id -u) opened $node"; done
+env | grep -e ^HSA_ -e ^ROCR_
+exit 1
+"""
+
+
+def answer(lab, name):
+    client = openai.OpenAI(base_url=f"{lab.url(name, 8080)}/v1", api_key=KEY)
+    question = [{"role": "user", "content": "What is the capital of France?"}]
+    reply = client.chat.completions.create(model="chat", messages=question, temperature=0, max_tokens=16)
+    return reply.choices[0].message.content
+
+
+def container(lab, name):
+    return json.loads(lab.host(name).check_output(f"{ENGINES[name]} container inspect {UNIT}"))[0]
+
+
+def chat(lab, **keys):
+    return [{**lab.variables["second"]["lab_chat"], "runtime": "docker", **keys}]
+
+
+@each_host
+def test_the_service_answers_and_wants_its_key(lab, name):
+    assert "Paris" in answer(lab, name)
+    assert lab.host(name).check_output("curl -so /dev/null -w '%{http_code}' localhost:8080/props") == "401"
+
+
+@each_host
+def test_the_host_has_no_rocm_and_no_compiler(lab, name):
+    packages = lab.host(name).check_output("dpkg-query --show --showformat='${Package}\\n'").split()
+    assert "podman" in packages
+    assert not [
+        one for one in packages if one.startswith(("libamdhip", "librocblas", "hipcc", "clang", "g++", "cmake"))
+    ]
+
+
+@each_host
+def test_the_server_is_confined_and_gets_its_environment_as_text(lab, name):
+    host, found = lab.host(name), container(lab, name)
+    status = host.file(f"/proc/{found['State']['Pid']}/status").content_string
+    assert {"Uid:\t65532\t65532\t65532\t65532", "CapBnd:\t0000000000000000", "NoNewPrivs:\t1"} <= {*status.split("\n")}
+    assert found["HostConfig"]["ReadonlyRootfs"]
+    assert {"PLAIN= a $b %c 'd' #e ", "TWO_LINES=one\ntwo"} <= set(found["Config"]["Env"])
+    assert KEY not in json.dumps(found) + host.check_output("ps -eww -o args")
+
+
+def test_the_built_image_holds_code_for_this_hosts_gpu_alone(lab):
+    script = "grep -aoh 'amdhsa--gfx[0-9a-f]*' /opt/gfxfleet/builds/*/bin/libggml-hip.so | sort -u"
+    assert lab.host("first").check_output(f"podman exec {UNIT} sh -c %s", script) == "amdhsa--gfx1100"
+
+
+@each_host
+def test_systemd_stops_it_cleanly_and_restarts_it(lab, name):
+    host, began = lab.host(name), time.monotonic()
+    host.check_output(f"systemctl stop {UNIT}")
+    assert time.monotonic() - began < 8
+    assert host.check_output(f"systemctl show --value --property=Result {UNIT}") == "success"
+    assert UNIT not in host.check_output(f"{ENGINES[name]} ps --all")
+    host.check_output(f"systemctl start {UNIT}")
+    assert "Paris" in answer(lab, name)
+
+
+def test_a_gpu_service_gets_the_nodes_and_its_images_override_and_a_failure_rolls_back(lab):
+    host, image = lab.host("second"), "127.0.0.1:5000/reporter:1"
+    host.check_output(
+        "systemctl start docker-registry && printf %%s %s > /tmp/reporter && chmod 755 /tmp/reporter", REPORTER
+    )
+    host.check_output(
+        "podman create --name=reporter --network=none localhost/standin-server:lab && "
+        "podman cp /tmp/reporter reporter:/usr/bin/llama-server && "
+        f"podman commit reporter {image} && podman rm reporter && podman push --compression-level=1 {image}"
+    )
+    instances = chat(lab, image=image, device="gpu", gpus="gfx1031")
+    lab.play("site", "--limit=second", llama_server_instances=instances, **NO_EXTRAS).failed_with(
+        "uid 65532 opened /dev/kfd",
+        "uid 65532 opened /dev/dri/renderD128",
+        "ROCR_VISIBLE_DEVICES=GPU-1ab0000000000001",
+        "HSA_OVERRIDE_GFX_VERSION_1=10.3.0",
+        "The last proven deployment serves again",
+    )
+    assert "Paris" in answer(lab, "second")
+
+
+def test_the_services_return_after_a_power_cut(lab):
+    for name in ENGINES:
+        lab.host(name).check_output("rm -f /etc/cdi/gfxfleet.json && sync")
+        lab.container(name).power_cycle()
+    for name in ENGINES:
+        lab.host(name).check_output(f"timeout 90 sh -c 'until systemctl is-active {UNIT}; do sleep 0.5; done'")
+        assert "Paris" in answer(lab, name)
+    assert lab.host("second").file("/etc/cdi/gfxfleet.json").exists
+
+
+def test_uninstall_leaves_only_the_operators_images(lab):
+    host = lab.host("first")
+    lab.play("uninstall", "--limit=first").succeeded()
+    images = host.check_output("podman images --all --format='{{.Repository}}'").split()
+    assert "localhost/standin-rocm-dev" in images
+    assert not [name for name in images if name == "<none>" or name.startswith("localhost/gfxfleet/")]
+    assert host.check_output("podman ps --all --quiet; podman volume ls --quiet") == ""
