@@ -7,6 +7,7 @@ import os
 import sys
 
 from .._build.make import make
+from .._build.recipe import package_names
 from .._build.registry import RECIPES
 from .._errors import FleetError, message_of
 from .._fetch import sources
@@ -29,7 +30,7 @@ def main() -> None:
 
 def _build(order: Json) -> Json:
     recipe, manager = RECIPES[order["recipe"]], package_manager()
-    wanted = [packages.get(manager, ()) for packages in (recipe.build_packages, recipe.run_packages)]
+    wanted = [package_names(packages, order, manager) for packages in (recipe.build_packages, recipe.run_packages)]
     if lacking := missing_packages(name for names in wanted for name in names):
         _progress(f"installing {', '.join(lacking)}")
         run(*install_command(lacking))

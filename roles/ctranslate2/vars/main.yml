@@ -1,8 +1,8 @@
 ---
 # Ubuntu 22.04 and Debian 12 have oneDNN 2, which CTranslate2 4 cannot use, and Enterprise Linux has none.
 __ctranslate2_lacks_onednn: >-
-  {{ ansible_facts.distribution_release in ['jammy', 'bookworm']
-     or (ansible_facts.pkg_mgr != 'apt' and ansible_facts.distribution_major_version in ['8', '9', '10']) }}
+  {{ __gfxfleet_system.distribution_release in ['jammy', 'bookworm']
+     or (__gfxfleet_system.pkg_mgr != 'apt' and __gfxfleet_system.distribution_major_version in ['8', '9', '10']) }}
 __ctranslate2_cpu_backend: >-
   {{ ctranslate2_cpu_backend if ctranslate2_cpu_backend != 'auto' else 'ruy' if __ctranslate2_lacks_onednn | bool else 'onednn' }}
 

@@ -1,9 +1,4 @@
 ---
-- name: Get llama.cpp
-  ansible.builtin.include_role:
-    name: gfxfleet.rocm.llama_cpp
-  when: __llama_server_native and not __gfxfleet_builds_wait
-
 - name: Get the images
   ansible.builtin.include_role:
     name: gfxfleet.rocm.gpu_containers
@@ -13,6 +8,11 @@
     __gpu_containers_recipes:
       llama: {role: llama_cpp, tasks: source}
   when: __llama_server_started | rejectattr('runtime', '==', 'native') | list | length > 0
+
+- name: Get llama.cpp
+  ansible.builtin.include_role:
+    name: gfxfleet.rocm.llama_cpp
+  when: __llama_server_native and not __gfxfleet_builds_wait
 
 - name: Deploy the instances
   ansible.builtin.include_role:

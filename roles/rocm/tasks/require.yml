@@ -1,5 +1,6 @@
 ---
 - name: Add what another role needs to the active ROCm
+  when: not __gfxfleet_in_image | default(false) # An image brings its own.
   vars:
     __rocm_goal: require
   block:

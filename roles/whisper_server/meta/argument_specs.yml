@@ -57,6 +57,9 @@ argument_specs:
           runtime:
             description: See O(whisper_server_runtime).
             type: str
+          image:
+            description: For a container runtime, an image that the collection built for this engine. Without it one is built.
+            type: str
           environment:
             description: See O(whisper_server_environment).
             type: dict
