@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ..module_utils._containers.images import reference
-from ..module_utils._containers.program import program_in
+from ..module_utils._containers.options import plan_in_image
+from ..module_utils._containers.program import outlook, program_in
 from ..module_utils._values import Json
 from ..plugin_utils import _runner
 from ._build import ActionModule as BuildAction
@@ -24,7 +25,11 @@ class ActionModule(BuildAction):
         variable = "gpu_containers_base_image" if base else f"the image of {service['unit']}"
         name = reference(service["image_name"] or self.arguments["base_image"], variable)
         request = {"runtime": service["runtime"], "on_gpu": service["device"] == "gpu", "base": base}
-        return self.job("obtain", name, name=name, variable=variable, **request)
+        found = self.job("obtain", name, name=name, variable=variable, **request)
+        if base and request["on_gpu"]:  # The builds would refuse the same, with advice that suits a host.
+            selection = {key: self.shared[key] for key in ("gpus", "gfx_targets", "hsa_override")}
+            plan_in_image(self.variables["ansible_facts"]["amdgpu"], found["image"]["rocm"], **selection)
+        return found
 
     def layer(self) -> Json:
         """Add the order's build to the image. Returns the build, and the image that holds it."""
@@ -39,7 +44,8 @@ class ActionModule(BuildAction):
         return {**found, "changed": changed, "image": {**image, "id": found["id"], "labels": found["labels"]}}
 
     def program(self) -> Json:
-        return {"program": program_in(self.arguments["image"], self.arguments["service"])}
+        image, service = self.arguments["image"], self.arguments["service"]
+        return {"program": program_in(image, service), "outlook": outlook(image, service)}
 
     def _make(self, request: Json) -> None:
         sources, title = request["order"]["sources"], f"{request['order']['recipe']} in an image"

@@ -127,18 +127,10 @@ def test_a_closed_node_and_a_foreign_file_each_fail_with_the_cause(lab):
     first.check_output("echo 'services: {}' > /srv/mine.yaml")
     second.check_output("chmod 600 /dev/kfd")
     compose = "{{ [{'path': '/srv/mine.yaml', 'services': ['web']}] if inventory_hostname == 'first' else [] }}"
+    users = "{{ ['operator'] if inventory_hostname == 'first' else [] }}"
     try:
-        run = role(lab, gpu_containers_compose=compose, gpu_containers_rootless_users=[])
+        run = role(lab, gpu_containers_compose=compose, gpu_containers_rootless_users=users)
     finally:
         second.check_output("chmod 660 /dev/kfd")
     run.failed_with("/srv/mine.yaml exists and was not written by this role", "only root can open it")
     assert first.file("/srv/mine.yaml").content_string == "services: {}\n"
-
-
-def test_absent_takes_back_what_the_role_gave(lab):
-    host = lab.host("first")
-    role(lab, "--limit=first", gpu_containers_check=False, gpu_containers_compose=[]).succeeded()
-    assert "group:102990:rw-" in host.check_output("getfacl --numeric /dev/kfd")
-    role(lab, "--limit=first", gpu_containers_state="absent").succeeded()
-    assert "group:102990" not in host.check_output("getfacl --numeric /dev/kfd")
-    assert host.check_output("find /etc -name 'gfxfleet.json' -o -name '*gfxfleet-containers*'") == ""

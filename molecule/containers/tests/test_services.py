@@ -6,10 +6,13 @@ import time
 import openai
 import pytest
 
+from tests.lab.cache import PROJECT
+
 KEY, UNIT = "lab-key-containers", "llama-server-chat"
 ENGINES = {"first": "podman", "second": "docker"}
 #: Leaves the role gpu_containers out of a run that is not about it.
 NO_EXTRAS = {"gpu_containers_engines": [], "gpu_containers_rootless_users": [], "gpu_containers_compose": []}
+ROOTLESS_DOCKER = "group:102990:rw-"  # the render group, among the ids that are lent to operator
 
 each_host = pytest.mark.parametrize("name", ENGINES)
 
@@ -40,6 +43,15 @@ def chat(lab, **keys):
 def test_the_service_answers_and_wants_its_key(lab, name):
     assert "Paris" in answer(lab, name)
     assert lab.host(name).check_output("curl -so /dev/null -w '%{http_code}' localhost:8080/props") == "401"
+
+
+def test_whisper_transcribes_from_an_image_that_keeps_no_network_setting(lab):
+    client = openai.OpenAI(base_url=f"{lab.url('second', 8000)}/v1", api_key=KEY)
+    heard = client.audio.transcriptions.create(
+        model="whisper-1", file=PROJECT / "roles/whisper_server/files/proof.ogg"
+    ).text
+    assert "left the station" in heard.lower()
+    assert "SSL_CERT_FILE" not in lab.host("second").check_output("docker exec whisper-server-stt env")
 
 
 @each_host
@@ -105,7 +117,8 @@ def test_the_services_return_after_a_power_cut(lab):
     for name in ENGINES:
         lab.host(name).check_output(f"timeout 90 sh -c 'until systemctl is-active {UNIT}; do sleep 0.5; done'")
         assert "Paris" in answer(lab, name)
-    assert lab.host("second").file("/etc/cdi/gfxfleet.json").exists
+        assert lab.host(name).file("/etc/cdi/gfxfleet.json").exists
+    assert ROOTLESS_DOCKER in lab.host("first").check_output("getfacl --numeric /dev/kfd")
 
 
 def test_uninstall_leaves_only_the_operators_images(lab):
@@ -115,3 +128,5 @@ def test_uninstall_leaves_only_the_operators_images(lab):
     assert "localhost/standin-rocm-dev" in images
     assert not [name for name in images if name == "<none>" or name.startswith("localhost/gfxfleet/")]
     assert host.check_output("podman ps --all --quiet; podman volume ls --quiet") == ""
+    assert ROOTLESS_DOCKER not in host.check_output("getfacl --numeric /dev/kfd")
+    assert host.check_output("find /etc -name '*gfxfleet*'") == ""

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from .._errors import FleetError
+from .._gpu.model import Plan
 from .._gpu.plan import plan
 from .engine import ENGINES
 
@@ -46,8 +48,17 @@ class GpuOptions:
 def planned_options(amdgpu: Any, engine: str, rootless: bool, rocm: Any, gpus: Any, hsa_override: Any) -> GpuOptions:
     """`rocm` is the image's, when it is known."""
     options = access_options(amdgpu, engine, rootless)
-    environment = plan(amdgpu, rocm=rocm, gpus=gpus, hsa_override=hsa_override)["environment"]
+    environment = plan_in_image(amdgpu, rocm, gpus=gpus, hsa_override=hsa_override)["environment"]
     return replace(options, environment=dict(sorted(environment.items())))
+
+
+def plan_in_image(amdgpu: Any, rocm: Any, **selection: Any) -> Plan:
+    """The plan's advice is to install another ROCm on the host, which would change nothing for a container."""
+    try:
+        return plan(amdgpu, rocm, **selection)
+    except FleetError as error:
+        advice = "another image, or another gpu_containers_base_image"
+        raise FleetError(re.sub(r"rocm_source and rocm_version|rocm_version", advice, str(error))) from error
 
 
 def access_options(amdgpu: Mapping[str, Any], engine: str, rootless: bool = False) -> GpuOptions:

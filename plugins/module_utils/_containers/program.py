@@ -33,3 +33,14 @@ def program_in(image: Json, service: Json) -> Json:
             "image out of the instance."
         )
     return {**program, "prefix": str(BUILDS / labels["build"])}
+
+
+def outlook(image: Json, service: Json) -> str:
+    """The image's line in the plan."""
+    said = []
+    if not image["id"]:
+        said.append(f"{service['image_name']} would be pulled" if service["image_name"] else "an image would be built")
+    if image["rocm"] and image["rocm"]["version"]:
+        kernels = ", ".join(image["rocm"]["blas_targets"]) or "no target"
+        said.append(f"its image has ROCm {image['rocm']['version']}, with rocBLAS for {kernels}")
+    return f"{service['unit']}: {'; '.join(said) or 'its image has no ROCm'}"

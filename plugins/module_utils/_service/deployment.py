@@ -7,6 +7,7 @@ from pathlib import Path
 from .._build import store as builds
 from .._containers import images
 from .._containers.engine import Engine
+from .._containers.options import plan_in_image
 from .._errors import FleetError
 from .._files import fingerprint
 from .._gpu.model import AmdGpuFacts, Plan, describe
@@ -54,7 +55,7 @@ def program_of(given: Json) -> Json | None:
 def gpu_plan(deployment: Json, amdgpu: AmdGpuFacts) -> Plan:
     """The GPUs that it would use now. Refuses one that its program has no code for."""
     program = deployment["program"] or {}
-    planned = plan(amdgpu, rocm_of(program), **deployment["selection"])
+    planned = (plan_in_image if "image" in program else plan)(amdgpu, rocm_of(program), **deployment["selection"])
     if not planned["gpus"]:
         raise FleetError(
             f"{deployment['unit']} is meant for a GPU, and has none: {' '.join(planned['reasons'])} "

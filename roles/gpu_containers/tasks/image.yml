@@ -31,3 +31,4 @@
   ansible.builtin.set_fact:
     __gfxfleet_container_programs: >-
       {{ __gfxfleet_container_programs | default({}) | combine({__gpu_containers_service.unit: __gpu_containers_found.program}) }}
+    __gfxfleet_foreseen: "{{ __gfxfleet_foreseen | default([]) + [__gpu_containers_found.outlook] }}"

@@ -63,3 +63,9 @@ def test_refuses_anything_but_the_facts(value):
 def test_refuses_a_host_without_a_gpu(machine):
     with pytest.raises(AnsibleFilterError, match="no AMD GPU"):
         container_args(machine())
+
+
+def test_an_image_that_lacks_the_gpu_is_not_blamed_on_the_host(machine):
+    with pytest.raises(AnsibleFilterError, match=r"no kernels for .*gfx1201.*another image") as caught:
+        container_args(machine("gfx1201"), rocm={"version": "6.3.4", "blas_targets": ["gfx1100"]})
+    assert "rocm_version" not in str(caught.value)
