@@ -7,9 +7,11 @@
     __gpu_containers_engines: "{{ __gpu_containers_services | map(attribute='runtime') | unique | list }}"
     __gpu_containers_users: []
 
+# Hosts share an include, and so build at the same time, only when its loop item is the same.
 - name: Get each service's image
   ansible.builtin.include_tasks: image.yml
-  loop: "{{ __gpu_containers_services }}"
+  vars:
+    __gpu_containers_service: "{{ __gpu_containers_services | selectattr('unit', '==', __gpu_containers_unit) | first }}"
+  loop: "{{ __gpu_containers_services | map(attribute='unit') | list }}"
   loop_control:
-    loop_var: __gpu_containers_service
-    label: "{{ __gpu_containers_service.unit }}"
+    loop_var: __gpu_containers_unit
