@@ -27,8 +27,8 @@ class Settings(TypedDict):
 
 def configure(amdgpu: Mapping[str, Any], settings: Settings | None, dry_run: bool = False) -> list[str]:
     """Apply and store `settings`, or the stored ones for None. Returns what changes, in sentences."""
-    if dry_run:
-        return _configure(amdgpu, settings, dry_run)
+    if not (changes := _configure(amdgpu, settings, dry_run=True)) or dry_run:
+        return changes
     with locked(_paths.LOCKS / "containers.lock"):
         return _configure(amdgpu, settings, dry_run)
 
