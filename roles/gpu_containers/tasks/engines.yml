@@ -14,7 +14,9 @@
 - name: Give Docker's daemon the proxy and CA
   gfxfleet.rocm._docker_proxy:
     variables: "{{ __gfxfleet_network_environment }}"
-  when: "'docker' in __gpu_containers_host.engines and (__gfxfleet_network_environment | length > 0 or __gpu_containers_host.docker_has_proxy)"
+  when:
+    - "'docker' in __gpu_containers_host.engines"
+    - __gfxfleet_network_environment | length > 0 or __gpu_containers_host.docker_has_proxy
 
 - name: Start Docker
   ansible.builtin.systemd_service:

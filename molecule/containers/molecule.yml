@@ -1,6 +1,0 @@
----
-ansible:
-  playbooks:
-    prepare: prepare.yml
-scenario:
-  test_sequence: [destroy, create, prepare, check, converge, idempotence, verify, destroy]
