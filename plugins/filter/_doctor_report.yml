@@ -1,0 +1,5 @@
+---
+DOCUMENTATION:
+  name: _doctor_report
+  short_description: Private to the playbook doctor
+  description: Turns the records of all hosts into the JSON or the HTML report.
