@@ -7,7 +7,7 @@ DOCUMENTATION = """
 module: _build
 short_description: Find, compile, pack or unpack a build
 description: The host's side of the role that makes and distributes builds.
-author: The gfxfleet.rocm contributors
+author: gfxfleet.rocm contributors (@gfxfleet)
 extends_documentation_fragment: gfxfleet.rocm._sealed
 """
 

@@ -7,7 +7,7 @@ DOCUMENTATION = """
 module: _clean
 short_description: Remove unused builds and downloads, or all that the collection made
 description: Private to the collection's roles and playbooks.
-author: The gfxfleet.rocm contributors
+author: gfxfleet.rocm contributors (@gfxfleet)
 options:
   everything:
     description: Remove the services and every build too.

@@ -7,7 +7,7 @@ DOCUMENTATION = """
 module: _haproxy
 short_description: Drain a server in HAProxy, or set it ready
 description: Private to the collection's playbooks. It acts in every back end that has the server.
-author: The gfxfleet.rocm contributors
+author: gfxfleet.rocm contributors (@gfxfleet)
 options:
   socket:
     description: The runtime socket, as a path or as C(host:port).

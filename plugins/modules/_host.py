@@ -7,7 +7,7 @@ DOCUMENTATION = """
 module: _host
 short_description: Install the runner, wait for a job or open an inbox
 description: What the private actions need on every host.
-author: The gfxfleet.rocm contributors
+author: gfxfleet.rocm contributors (@gfxfleet)
 extends_documentation_fragment: gfxfleet.rocm._sealed
 """
 

@@ -7,7 +7,7 @@ DOCUMENTATION = """
 module: _service
 short_description: Survey, switch, prove or roll back services
 description: The host's side of the role that all services share.
-author: The gfxfleet.rocm contributors
+author: gfxfleet.rocm contributors (@gfxfleet)
 extends_documentation_fragment: gfxfleet.rocm._sealed
 """
 

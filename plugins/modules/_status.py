@@ -7,7 +7,7 @@ DOCUMENTATION = """
 module: _status
 short_description: List a host's builds and services, and prove them on request
 description: Private to the collection's playbooks. It only reads.
-author: The gfxfleet.rocm contributors
+author: gfxfleet.rocm contributors (@gfxfleet)
 options:
   prove:
     description: Run each service's proof. That needs root, for the keys.
