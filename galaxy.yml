@@ -16,6 +16,7 @@ build_ignore:
   - "*.tar.gz"
   - Makefile
   - ansible.cfg
+  - benchmarks
   - collections
   - context
   - execution-environment.yml

@@ -4,6 +4,7 @@ llama_hosts:
   hosts:
     halo:
       ansible_host: halo.example.org
+      rocm_source: amd # AMD supports this APU on current kernels from ROCm 7.2, and Ubuntu has 7.1
       # By default the GPU may map only about half of the memory. A new size needs one reboot.
       rocm_gtt_gib: 108
       rocm_reboot: true
