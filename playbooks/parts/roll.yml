@@ -6,7 +6,7 @@
   # A play sees no inventory variables of its own, so the batch size is read from a host's.
   serial:
     - 1
-    - "{{ hostvars[groups.gfxfleet_queue[0]].gfxfleet_batch | default('25%') if 'gfxfleet_queue' in groups else 1 }}"
+    - "{{ hostvars[groups.gfxfleet_queue[0]].gfxfleet_batch | default('25%') | string | trim if 'gfxfleet_queue' in groups else 1 }}"
   tasks:
     - name: Take turns
       ansible.builtin.import_role:

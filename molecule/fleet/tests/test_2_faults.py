@@ -49,7 +49,11 @@ def test_the_controller_is_killed_in_a_compile_a_transfer_and_a_proof(lab, fleet
         assert fleet.releases() == [release, "2", "2", "2"]
     assert fleet.rotation()["gpu1"].startswith(("DRAIN", "DOWN"))
 
-    lab.play("upgrade", PAIR, **NEW).succeeded()
+    hooks = {f"gfxfleet_{hook}_tasks": f"../hooks/{hook}.yml" for hook in ("drain", "undrain")}
+    run = lab.play("site", PAIR, **NEW, **hooks).succeeded()
+    assert run.output.count("PLAY [Change one canary") == 2, "site takes the hosts in turn too"
+    noted = fleet.hosts["gpu2"].check_output("cat /tmp/hooks")
+    assert noted == "drain STANDIN_RELEASE=2\nundrain STANDIN_RELEASE=4"
     assert fleet.releases() == ["4", "4", "2", "2"]
     assert sum(fleet.compiles()) == sum(compiles) + 1
     fleet.assert_all_up()

@@ -4,18 +4,20 @@ from tests.lab import serving
 
 NEWER = "/opt/rocm-7.2.0"
 DEBIAN = "/usr/lib/x86_64-linux-gnu"
+INSTALL = f"""set -e
+mkdir -p {NEWER} && cd {NEWER} && mkdir .info include lib
+echo 7.2.0 > .info/version
+ln -s /usr/share . && ln -s /usr/include/hip* /usr/include/roc* include && ln -s $(dirname $(hipconfig -l)) llvm
+ln -s {DEBIAN}/* lib && rm lib/rocblas && ln -s {DEBIAN}/rocblas/*/ lib/rocblas
+cp /var/lib/gfxfleet/rocm.json /tmp
+sed -i 's|"prefix": .*,|"prefix": "{NEWER}",|' /var/lib/gfxfleet/rocm.json
+"""
 
 
 def test_a_rollback_returns_to_the_build_for_the_older_rocm(lab):
     host = lab.host("box")
     older = serving.state(host)["current"]
-    host.check_output(
-        f"mkdir -p {NEWER}/.info && cd {NEWER} && ln -s /usr/share . && "
-        "echo 7.2.0 > .info/version && cp /var/lib/gfxfleet/rocm.json /tmp"
-        f" && mkdir lib && ln -s {DEBIAN}/* lib && rm lib/rocblas && ln -s {DEBIAN}/rocblas/*/ lib/rocblas"
-        " && mkdir include && ln -s /usr/include/hip* /usr/include/roc* include && ln -s $(dirname $(hipconfig -l)) llvm"
-        f""" && sed -i 's|"prefix": .*,|"prefix": "{NEWER}",|' /var/lib/gfxfleet/rocm.json"""
-    )
+    host.check_output(INSTALL)
     try:
         lab.play(lab.folder.parent / "serve.yml").succeeded()
         newer = serving.state(host)["current"]

@@ -58,6 +58,7 @@ def _prove(deployment: Json) -> Json:
     if units.trial_file(deployment["unit"]).exists():
         raise FleetError("Another deployment is on trial. Wait for that run to end.")
     if not units.is_active(deployment["unit"]):
-        journal = "\n".join(units.journal(deployment).splitlines()[-15:])
-        raise FleetError("\n".join(filter(None, ("It is not running.", explain(journal), journal))))
+        journal = "\n".join(units.journal(deployment["unit"]).splitlines()[-15:])
+        cause = explain(journal, deployment["instance"]["device"])
+        raise FleetError("\n".join(filter(None, ("It is not running.", cause, journal))))
     return proof.prove(deployment)

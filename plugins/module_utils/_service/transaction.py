@@ -105,10 +105,10 @@ def _try(deployment: Json, state: Json, request: Json, progress: Progress) -> Js
             proof.check_speed(proven["proof"], state["current"]["proof"], request["min_speed_ratio"])
         records.save_state(_promoted(state, proven, request))
     except (FleetError, OSError) as error:
-        journal = units.journal(deployment, began)
+        journal = units.journal(unit, began)
         progress("returning to the last proven deployment")
         outcome = _fall_back(state, was_running)
-        raise FleetError(_failure(unit, message_of(error), journal, outcome)) from error
+        raise FleetError(_failure(deployment, message_of(error), journal, outcome)) from error
     units.write(units.proven_file(unit), text)
     _end_trial(state)
     units.enable(unit)
@@ -157,11 +157,12 @@ def _fall_back(state: Json, was_running: bool) -> str:
     return f"The last proven deployment serves again.{remark}"
 
 
-def _failure(unit: str, reason: str, journal: str, outcome: str) -> str:
+def _failure(deployment: Json, reason: str, journal: str, outcome: str) -> str:
+    unit = deployment["unit"]
     last = "\n".join(f"  {line[:300]}" for line in journal.splitlines()[-JOURNAL_LINES:])
     parts = (
         f"{unit} failed its proof. {reason}",
-        explain(f"{journal}\n{reason}"),
+        explain(f"{journal}\n{reason}", deployment["instance"]["device"]),
         outcome,
         last and f"Journal:\n{last}",
     )

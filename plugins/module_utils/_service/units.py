@@ -115,10 +115,6 @@ def delete(unit: str) -> None:
     reload()
 
 
-def journal(deployment: Json, since: float = 0) -> str:
+def journal(unit: str, since: float = 0) -> str:
     attempt("journalctl", "--sync")
-    unit = f"--unit={deployment['unit']}.service"
-    lines = attempt("journalctl", unit, f"--since=@{since:.6f}", "--lines=2000", "--quiet", "--output=cat").stdout
-    # A HIP build looks for a GPU whatever it is told. On the CPU, finding none is no cause of anything.
-    on_cpu = deployment["instance"]["device"] == "cpu"
-    return "".join(line for line in lines.splitlines(True) if not (on_cpu and "failed to initialize ROCm" in line))
+    return attempt("journalctl", f"--unit={unit}.service", f"--since=@{since:.6f}", "-n2000", "-q", "-ocat").stdout

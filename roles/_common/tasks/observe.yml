@@ -11,7 +11,7 @@
 
 - name: Read the platform
   ansible.builtin.setup:
-    gather_subset: ["!all"]
+    gather_subset: ["!all", "!min", date_time, distribution, pkg_mgr, platform]
 
 - name: Refuse other systems
   ansible.builtin.fail:

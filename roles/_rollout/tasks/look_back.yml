@@ -19,7 +19,5 @@
          else 'would change' if ansible_check_mode else 'waiting' }}
 
 - name: Queue the host for its turn
-  ansible.builtin.group_by:
-    key: gfxfleet_queue
-  changed_when: false
+  ansible.builtin.include_tasks: queue.yml
   when: __gfxfleet_outcome == 'waiting'

@@ -32,7 +32,5 @@
   when: __gfxfleet_outcome == 'changing'
 
 - name: Queue the host for its turn
-  ansible.builtin.group_by:
-    key: gfxfleet_queue
-  changed_when: false
+  ansible.builtin.include_tasks: queue.yml
   when: __gfxfleet_outcome == 'waiting'

@@ -28,6 +28,6 @@ __rollout_disturbs: >-
   {{ __gfxfleet_drained | default(false) or (__rollout_rocm_due and __gfxfleet_before | length > 0)
      or __rollout_services | selectattr('running') | selectattr('action') | list | length > 0 }}
 
-__rollout_balancers: "{{ gfxfleet_haproxy_hosts.replace(',', ' ').split() if gfxfleet_haproxy_hosts is string else gfxfleet_haproxy_hosts }}"
+__rollout_balancers: "{{ ([gfxfleet_haproxy_hosts] | flatten | join(' ')).replace(',', ' ').split() }}"
 __rollout_balanced: "{{ __rollout_balancers | length > 0 or (gfxfleet_drain_tasks ~ gfxfleet_undrain_tasks) | length > 0 }}"
 __rollout_marker: /var/lib/gfxfleet/drained.json
