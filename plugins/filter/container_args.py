@@ -52,7 +52,7 @@ EXAMPLES = """
 
 - name: List the GPUs from inside a container
   ansible.builtin.command:
-    argv: "{{ ['docker', 'run', '--rm'] + gpu + ['rocm/dev-ubuntu-24.04:7.2.4', 'rocminfo'] }}"
+    argv: "{{ ['docker', 'run', '--rm'] + gpu + ['docker.io/rocm/dev-ubuntu-24.04:7.2.4', 'rocminfo'] }}"
   vars:
     gpu: "{{ ansible_facts.amdgpu | gfxfleet.rocm.container_args }}"
 
