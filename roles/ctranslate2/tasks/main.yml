@@ -4,6 +4,13 @@
     msg: ctranslate2_wheel is set, and ctranslate2_method is pypi. Remove one of them.
   when: ctranslate2_wheel | length > 0 and not __ctranslate2_on_rocm
 
+- name: Refuse a mirror that would go unused
+  ansible.builtin.fail:
+    msg: >-
+      ctranslate2_submodules has {{ ctranslate2_submodules | reject('match', 'third_party/') | join(', ') }}.
+      Name each submodule by its path, such as third_party/spdlog.
+  when: ctranslate2_submodules | reject('match', 'third_party/') | list | length > 0
+
 - name: Add the parts of ROCm that CTranslate2 runs on
   ansible.builtin.include_role:
     name: gfxfleet.rocm.rocm

@@ -32,7 +32,8 @@ __ctranslate2_library_order:
   jobs: "{{ ctranslate2_jobs }}"
 
 # whisper_server passes __ctranslate2_for when an engine needs a Python of its own.
-__ctranslate2_python: "{{ __ctranslate2_for | default({'recipe': 'ctranslate2_wheel', 'version': ctranslate2_python, 'uses': {}}) }}"
+__ctranslate2_python: >-
+  {{ __ctranslate2_for | default({'recipe': 'ctranslate2_wheel', 'version': ctranslate2_python | string, 'uses': {}}) }}
 
 __ctranslate2_wheel_order:
   recipe: "{{ __ctranslate2_python.recipe }}"
