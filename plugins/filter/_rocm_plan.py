@@ -10,22 +10,20 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
-from ansible.errors import AnsibleFilterError
-
 from ..module_utils._errors import FleetError
 from ..module_utils._rocm.plan import decide
-from ..module_utils._rocm.settings import parse
 from ..module_utils._rocm.situation import Situation
 
 
 def rocm_plan(host: Any, amdgpu: Any, rocm: Any, variables: Any, goal: str) -> dict[str, Any]:
     try:
-        settings = parse(variables)
-        plan = decide(Situation(host, amdgpu, rocm, settings), goal)
+        situation = Situation.of(host, amdgpu, rocm, variables)
+        plan = decide(situation, goal)
     except FleetError as error:
-        raise AnsibleFilterError(str(error)) from None
+        # Raised from here, it would reach the operator under four layers of Ansible's own messages.
+        return {"refusal": str(error)}
     needs = {"changes": plan.changes, "changes_packages": plan.packages.needed}
-    return {**asdict(plan), **needs, "lock_timeout": settings.lock_timeout}
+    return {**asdict(plan), **needs, "lock_timeout": situation.settings.lock_timeout}
 
 
 class FilterModule:

@@ -13,13 +13,12 @@ from ansible.errors import AnsibleFilterError
 
 from ..module_utils._errors import FleetError
 from ..module_utils._rocm.review import Review, review
-from ..module_utils._rocm.settings import parse
 from ..module_utils._rocm.situation import Situation
 
 
 def rocm_review(host: Any, amdgpu: Any, rocm: Any, variables: Any, plan: Any, acting: bool, local: bool) -> Review:
     try:
-        return review(Situation(host, amdgpu, rocm, parse(variables)), plan, acting, local)
+        return review(Situation.of(host, amdgpu, rocm, variables), plan, acting, local)
     except FleetError as error:
         raise AnsibleFilterError(str(error)) from None
 

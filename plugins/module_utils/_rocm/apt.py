@@ -77,6 +77,9 @@ class Apt:
     def cached(self) -> set[Path]:
         return set(Path("/var/cache/apt/archives").glob("*.deb"))
 
+    def files(self, package: Path) -> str:
+        return run(["dpkg-deb", "--contents", str(package)])
+
     def install(self, install: list[str], upgrade: list[str]) -> None:
         run([*self.apt_get, *_request(install, upgrade, [])], self.lock_timeout)
 

@@ -53,6 +53,19 @@ def targets_of(situation: Situation, offer: Offer) -> list[str]:
     return distinct(fit.target for fit in fits if fit.grade != MISSING) or installed
 
 
+def kernels_needed(situation: Situation) -> list[list[str]]:
+    """For each GPU in use, the targets of which one must have kernels."""
+    overrides = situation.provisional["overrides"] if situation.provisional else {}
+    wanted = distinct(overrides.get(gpu["gfx"] or "", gpu["gfx"]) for gpu in situation.gpus)
+    return [[target, *filter(None, [_substitute(situation, target)])] for target in wanted]
+
+
+def _substitute(situation: Situation, target: str) -> str | None:
+    substitute = knowledge.SUBSTITUTES.get(target)
+    allowed = parse_override(situation.settings.hsa_override, situation.targets) == "auto"
+    return substitute.target if substitute and allowed else None
+
+
 def _wished(situation: Situation, offer: Offer) -> bool:
     wishes = situation.settings
     if wishes.migrate and (offer.unversioned or (offer.source == "amd" and offer.platform.manager != "apt")):
@@ -64,11 +77,9 @@ def _candidates(situation: Situation, source: str, version: str | None) -> list[
     platform = situation.platform
     found = []
     if source != "amd":
-        # An archive moves on, so a later version than the table's is tried where nothing else could be meant.
-        alone = source == "distro" or not platform.per_target_folder
         if not version or within(platform.distro_rocm, version):
             found.append(Offer(platform, "distro", platform.distro_rocm))
-        elif within(version, platform.distro_rocm) or (alone and _could_arrive(situation, version)):
+        elif within(version, platform.distro_rocm) or (source == "distro" and _could_arrive(situation, version)):
             found.append(Offer(platform, "distro", version))
     if source != "distro":
         order = releases.PREFERRED if driver.is_recent(situation) else releases.PREFERRED_ON_OLD_KERNELS
@@ -78,6 +89,7 @@ def _candidates(situation: Situation, source: str, version: str | None) -> list[
 
 
 def _could_arrive(situation: Situation, version: str) -> bool:
+    """A rolling archive moves past the table."""
     return situation.platform.codename == "sid" and numbers(version) > numbers(situation.platform.distro_rocm)
 
 
@@ -126,12 +138,11 @@ def _fit(situation: Situation, offer: Offer, target: str) -> Fit:
         return Fit(NATIVE, target)
     if coverage.may_have(target, listed=target in knowledge.INTEGRATED):
         return Fit(UNCONFIRMED, target)
-    substitute = knowledge.SUBSTITUTES.get(target)
-    if substitute and parse_override(situation.settings.hsa_override, situation.targets) == "auto":
-        if coverage.has(substitute.target):
-            return Fit(SUBSTITUTED, substitute.target)
-        if coverage.may_have(substitute.target, listed=True):
-            return Fit(UNCONFIRMED, substitute.target)
+    if substitute := _substitute(situation, target):
+        if coverage.has(substitute):
+            return Fit(SUBSTITUTED, substitute)
+        if coverage.may_have(substitute, listed=True):
+            return Fit(UNCONFIRMED, substitute)
     return Fit(MISSING, target)
 
 
@@ -142,7 +153,7 @@ def _grade(situation: Situation, offer: Offer) -> int:
 def _doubts(situation: Situation, offer: Offer) -> list[str]:
     sentences = {
         SUBSTITUTED: "It has no kernels for {}, which will run as {}.",
-        UNCONFIRMED: "Whether it has kernels for {} shows only once it is installed.",
+        UNCONFIRMED: "Whether it has kernels for {} shows only in its files, which are checked before it is used.",
         MISSING: "It has no kernels for {}, so this host can build for that target but not run it.",
     }
     fits = {target: _fit(situation, offer, target) for target in situation.targets}

@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 from .._errors import FleetError
 
 _LOCKED = re.compile(
-    r"Could not get lock|Unable to (acquire|lock)|lock was locked by another|is locked by another"
+    r"Could not get lock|Unable to (acquire|lock)|(was|is) locked by"
     r"|transaction lock|Transaction in progress|Failed to (acquire|obtain) .*lock",
     re.IGNORECASE,
 )

@@ -53,7 +53,7 @@ PER_TARGET = {
     "runtime": Packages("amdrocm-runtime{v} libatomic1 libquadmath0"),
     "hip_dev": Packages("amdrocm-core-dev{v}-{gfx} g++"),
     "blas": Packages("amdrocm{v}-{gfx}"),
-    "miopen": Packages("amdrocm-dnn{v}-{gfx}"),
+    "miopen": Packages("amdrocm{v}-{gfx}"),
     "rocwmma": Packages(""),
     "opencl": Packages("amdrocm-opencl{v}"),
     "smi": Packages("amdrocm-amdsmi{v}"),

@@ -73,6 +73,9 @@ class Dnf:
     def cached(self) -> set[Path]:
         return set(Path("/var/cache/libdnf5").glob("*/packages/*.rpm"))
 
+    def files(self, package: Path) -> str:
+        return run(["rpm", "--query", "--list", "--nosignature", "--package", str(package)])
+
     def install(self, install: list[str], upgrade: list[str]) -> None:
         for request in _requests(install, upgrade, []):
             self._run(*request)
@@ -108,8 +111,13 @@ def parse_simulation(output: str) -> Change:
 
 def _requests(install: list[str], upgrade: list[str], remove: list[str]) -> list[list[str]]:
     # --allowerasing stands for the removal that will have happened by then; the caller checks what it would erase.
-    requests = (("remove", remove), ("distro-sync", upgrade), ("install", install))
-    return [[verb, *names, *([] if verb == "remove" else ["--allowerasing"])] for verb, names in requests if names]
+    # --no-best lets a new component come in the version that fits the held packages.
+    requests = (
+        (["remove"], remove),
+        (["distro-sync", "--best", "--allowerasing"], upgrade),
+        (["install", "--no-best", "--allowerasing"], install),
+    )
+    return [[*words, *names] for words, names in requests if names]
 
 
 def _query(template: str, names: Collection[str] = ("--all",)) -> list[tuple[str, str]]:

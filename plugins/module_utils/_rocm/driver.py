@@ -17,7 +17,7 @@ _STRIX_HALO_KERNEL = "kernel 6.18.4 or later, or Ubuntu's OEM kernel 6.14.0-1018
 
 def release_of(package_version: str) -> str | None:
     """`1:6.12.12.60403-2194681.24.04` is of release 6.4.3, and `1:6.16.13.30300400-2341068.24.04` of 30.30.4."""
-    stamp = re.search(r"\.(?:(\d)(\d\d)(\d\d)|(\d\d)(\d\d)(\d\d)\d\d)-", package_version)
+    stamp = re.search(r"\.(?:(\d)(\d\d)(\d\d)|(\d\d)(\d\d)(\d\d)\d\d)(?:-|$)", package_version)
     return ".".join(str(int(part)) for part in stamp.groups() if part) if stamp else None
 
 
@@ -33,14 +33,17 @@ def is_loaded(situation: Situation) -> bool:
 
 def loaded(situation: Situation) -> str | None:
     """The release of AMD's driver that runs now. None for the kernel's own, which AMD sets no limits for."""
-    module = dotted(situation.host["kernel"]["dkms_loaded"] or "")
-    return (installed(situation) if is_loaded(situation) else None) or releases.DRIVER_OF_MODULE.get(module)
+    module = situation.host["kernel"]["dkms_loaded"] or ""
+    packaged = installed(situation) if is_loaded(situation) else None
+    # From 31.x the module's own version has the release in it.
+    return release_of(module) or packaged or releases.DRIVER_OF_MODULE.get(dotted(module))
 
 
 def is_recent(situation: Situation) -> bool:
     if release := loaded(situation):
         return numbers(release) >= (31,)
-    return situation.settings.dkms or numbers(situation.host["kernel"]["release"]) >= numbers(releases.NEW_KERNEL)
+    kernel = situation.host["kernel"]
+    return situation.settings.dkms or kernel["wsl"] or numbers(kernel["release"]) >= numbers(releases.NEW_KERNEL)
 
 
 def wanted(situation: Situation, offer: Offer) -> str:

@@ -46,6 +46,9 @@ class Manager(Protocol):
     def cached(self) -> set[Path]:
         """The package files that have been downloaded."""
 
+    def files(self, package: Path) -> str:
+        """The listing of a package file."""
+
     def install(self, install: list[str], upgrade: list[str]) -> None: ...
 
     def remove(self, names: list[str]) -> None: ...

@@ -39,6 +39,7 @@ class Plan:
     set_aside: list[str] = field(default_factory=list)
     repositories: list[Repository] = field(default_factory=list)
     pin: str | None = None  # new text for apt's preferences
+    profile: str | None = None  # new text for login shells, written once this ROCm is the active one
     write: dict[str, str] = field(default_factory=dict)
     delete: list[str] = field(default_factory=list)
     packages: Request = field(default_factory=Request)
@@ -205,6 +206,8 @@ def _add_packages(plan: Plan, situation: Situation, offer: Offer) -> None:
             family = of_layout(packages, offer.layout)
             request.upgrade += [name for name in family if offer.source == "distro" or offer.suffix in name]
             request.install += [name for name in wanted if "[" in name and name not in request.install]
+        if request.upgrade or request.remove:
+            request.kernels = choice.kernels_needed(situation)
     if held := sorted(
         {*request.upgrade, *request.remove} & {*situation.host["holds"]} - {*situation.host["record"]["held"]}
     ):
@@ -318,5 +321,7 @@ def _keep(plan: Plan, situation: Situation, path: str, text: str | None) -> None
         plan.delete.append(path)
     elif path == survey.PIN:
         plan.pin = text
+    elif path == survey.PROFILE:
+        plan.profile = text
     else:
         plan.write[path] = text

@@ -17,7 +17,8 @@ class Review(TypedDict):
     reboot_now: list[str]  # the reasons, when the role is to reboot
     kernel_check: dict[str, Any] | None  # the module's options, when the last check no longer holds
     remember: dict[str, Any]  # what the record lacks
-    unproven: bool  # either of those two is due
+    profile: str | None
+    unproven: bool  # any of those three is due
     warnings: list[str]
     result: dict[str, Any]
 
@@ -38,12 +39,16 @@ def review(situation: Situation, plan: Mapping[str, Any], acting: bool, local: b
     if applied and not pending:
         wanted["rebooted_for"] = []
     remember = {key: value for key, value in wanted.items() if record[key] != value}
+    profile = (
+        plan["profile"] if installation and plan["profile"] != situation.host["files"].get(survey.PROFILE) else None
+    )
     request = plan["packages"]
     return {
         "reboot_now": reboot_now,
         "kernel_check": None if last else check,
         "remember": remember,
-        "unproven": bool(remember or (check and not last)),
+        "profile": profile,
+        "unproven": bool(remember or profile or (check and not last)),
         "warnings": [*plan["warnings"], *warnings],
         "result": {
             "source": plan["source"],

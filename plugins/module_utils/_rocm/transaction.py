@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import fnmatch
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from .._errors import FleetError
 from . import record as records
@@ -22,6 +25,7 @@ class Request:
     reinstall: list[str] = field(default_factory=list)  # removed, so that `install` brings them anew
     anchor: str | None = None  # the package that carries ROCm's version ...
     version: str | None = None  # ... and the version that it must be within afterwards
+    kernels: list[list[str]] = field(default_factory=list)  # the new rocBLAS must have one target of each list
     hold: str | None = None  # the layout whose packages are held afterwards; `none` lets all go, None keeps what is
     download_only: bool = False
     undo: bool = False  # remove all that the role added
@@ -47,8 +51,7 @@ def apply(manager: Manager, request: Request, record: dict[str, Any]) -> Outcome
     before = manager.installed()
     if request.install or request.upgrade or request.remove:
         try:
-            with _released(manager, record):
-                _change(manager, request, record, before, outcome)
+            outcome = _change(manager, request, record, before)
         finally:
             # Half-installed packages count, so this is not `installed`.
             there = manager.relations(()).keys()
@@ -98,19 +101,55 @@ def vet(change: Change, request: Request, installed: dict[str, str]) -> None:
         )
 
 
-def _change(
-    manager: Manager, request: Request, record: dict[str, Any], before: dict[str, str], outcome: Outcome
-) -> None:
-    fetching = bool(request.install or request.upgrade)
-    complaints = manager.refresh() if fetching else ""
-    if complaints:
-        outcome.warnings.append(f"Not every package source could be read:\n{complaints}")
+def check_kernels(listings: str, request: Request) -> None:
+    """Refuse packages whose rocBLAS lacks a GPU in use. AMD has dropped targets that its tables still listed."""
+    found = set(re.findall(r"(?:/rocblas/\S*TensileLibrary_(?:lazy_)?|/blas_lib_)(gfx[0-9a-f]+)", listings))
+    for targets in request.kernels:
+        if found and not found.intersection(targets):
+            raise FleetError(
+                f"The rocBLAS that was downloaded has no kernels for {targets[0]}, which this host uses, so no package "
+                "was changed. Keep the present rocm_version, or leave that GPU out with gfxfleet_gpus."
+            )
+
+
+def _change(manager: Manager, request: Request, record: dict[str, Any], before: dict[str, str]) -> Outcome:
+    complaints = manager.refresh() if request.install or request.upgrade else ""
+    outcome = Outcome(warnings=[f"Not every package source could be read:\n{complaints}"] if complaints else [])
+    request = _resolved(manager, request, before)
+    with ExitStack() as stack:
+        change = None
+        if not (request.upgrade or request.remove):
+            # With the holds in place, an addition comes in the versions that fit what is there.
+            with suppress(FleetError):
+                change = _rehearse(manager, request, before, complaints)
+        if change is None:
+            stack.enter_context(_released(manager, record))
+            change = _rehearse(manager, request, before, complaints)
+
+        cached = manager.cached()
+        if change.arriving:
+            manager.download(request.install, request.upgrade, request.remove)
+        downloads = _downloads(manager, change)
+        if request.kernels:
+            check_kernels("".join(manager.files(path) for path in downloads if "blas" in path.name), request)
+        if request.download_only:
+            return replace(outcome, changed=manager.cached() != cached)
+        _commit(manager, request, change, record, before)
+    for path in downloads:
+        path.unlink(missing_ok=True)
+    return outcome
+
+
+def _resolved(manager: Manager, request: Request, before: dict[str, str]) -> Request:
     install, anchor = list(map(manager.resolve, request.install)), request.anchor
     if anchor in request.install:
         anchor = install[request.install.index(anchor)]
     elif anchor:
         anchor = max(fnmatch.filter(before, anchor), default=anchor)
-    request = replace(request, install=install, anchor=anchor)
+    return replace(request, install=install, anchor=anchor)
+
+
+def _rehearse(manager: Manager, request: Request, before: dict[str, str], complaints: str) -> Change:
     try:
         change = manager.simulate(request.install, request.upgrade, request.remove)
     except FleetError as error:
@@ -120,21 +159,28 @@ def _change(
             f"(Ubuntu keeps ROCm in universe).\n{error}\n{complaints}".strip()
         ) from error
     vet(change, request, before)
-    if fetching:
-        cached = manager.cached()
-        manager.download(request.install, request.upgrade, request.remove)
-        outcome.changed = not request.download_only or manager.cached() != cached
-    if request.download_only:
-        return
+    return change
+
+
+def _downloads(manager: Manager, change: Change) -> list[Path]:
+    """The change's files in the cache: NAME_EPOCH%3aVERSION_ARCH.deb or NAME-VERSION.ARCH.rpm."""
+    stems = {f"{name}_{version}" for name, version in change.arriving.items()}
+    stems |= {f"{name}-{version.rpartition(':')[2]}" for name, version in change.arriving.items()}
+    return sorted(
+        path for path in manager.cached() if re.sub(r"(_[^_]+\.deb|\.[^.]+\.rpm)$", "", unquote(path.name)) in stems
+    )
+
+
+def _commit(manager: Manager, request: Request, change: Change, record: dict[str, Any], before: dict[str, str]) -> None:
     # Stored first, so that a run which is cut off still knows what it added.
     exchanged = {name for name in request.upgrade if classic_release(before.get(name, ""))}
-    new = {name for name in change.arriving if name not in before or name in exchanged}
+    new = exchanged | (change.arriving.keys() - before.keys())
     record["added"] = sorted({*record["added"], *new})
     record["requested"] = sorted({*record["requested"], *(new & {*request.install, *request.upgrade})})
     records.save(record)
     if request.remove or request.reinstall:
         manager.remove(request.remove + request.reinstall)
-    if fetching:
+    if request.install or request.upgrade:
         # The removal takes its dependants along, and only what is installed can be upgraded.
         left = manager.installed()
         lost = [name for name in request.upgrade if name not in left]

@@ -44,7 +44,7 @@
   loop_control:
     loop_var: __rocm_path
 
-- name: Write the settings for shells, needrestart and the kernel
+- name: Write the settings for needrestart, OpenCL and the kernel
   ansible.builtin.copy:
     dest: "{{ __rocm_path }}"
     content: "{{ __rocm_plan.write[__rocm_path] }}"

@@ -12,6 +12,13 @@
   vars:
     __rocm_outcome: "{{ {} if __rocm_checked is skipped else {'kernel_check': __rocm_checked.kernel_check} }}"
 
+- name: Point login shells at it
+  ansible.builtin.copy:
+    dest: /etc/profile.d/gfxfleet-rocm.sh
+    content: "{{ __rocm_review.profile }}"
+    mode: "0644"
+  when: __rocm_review.profile is not none
+
 - name: Detect ROCm again
   gfxfleet.rocm.rocm_facts:
 

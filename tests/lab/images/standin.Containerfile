@@ -1,0 +1,12 @@
+# Debian's real apt, dnf5 and rpm, with signed stand-ins for AMD's, Ubuntu's and Fedora's repositories.
+# At its first boot a host takes on the system that its name stands for.
+ARG PARENT=base
+FROM $PARENT
+RUN apt-get update \
+ && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
+    apt-utils createrepo-c dnf5 gpg gpg-agent needrestart rpm \
+ && apt-get clean \
+ && rm -rf /var/lib/apt/lists/* /etc/apt/sources.list /etc/apt/sources.list.d/*
+COPY standin_repositories.py standin_host.py /usr/local/lib/standin/
+RUN python3 /usr/local/lib/standin/standin_repositories.py \
+ && python3 /usr/local/lib/standin/standin_host.py install
