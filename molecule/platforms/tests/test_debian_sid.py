@@ -9,10 +9,10 @@ def test_the_kernel_was_compiled_and_the_result_says_that_it_did_not_run(machine
     assert "compiled for gfx1030, gfx1100. It was not run: the runtime sees no GPU" in " ".join(result["reasons"])
 
 
-def test_a_broken_compiler_fails_the_check(machine):
+def test_verify_repeats_the_check_and_fails_on_a_broken_compiler(machine):
     header = "/usr/include/hip/hip_runtime.h"
     machine.sh(f"mv {header} /root")
-    machine.play(gfxfleet_gpus="gfx1100").failed_with("cannot build a small HIP program", "hip_runtime.h")
+    machine.lab.play("verify", f"--limit={HOST}").failed_with("cannot build a small HIP program", "hip_runtime.h")
     machine.sh(f"mv /root/hip_runtime.h {header}")
 
 

@@ -46,7 +46,7 @@ def test_a_held_lock_is_waited_for(machine):
     hold_lock(300)
     machine.play(rocm_lock_timeout=1, **wanted).failed_with("still held the package lock", "rocm_lock_timeout")
     machine.sh("systemctl stop holder")
-    hold_lock(12)
+    hold_lock(8)
     machine.role(**wanted)
     assert "miopen-hip-dev7.2.0" in machine.holds()
 
@@ -86,5 +86,5 @@ def test_removal_leaves_nothing(machine):
     machine.settles(rocm_state="absent")
     assert not [name for name in machine.packages() if "rocm" in name or name == "g++"]
     assert machine.state()[1:] == (set(), "")
-    assert machine.sh("ls /opt") == ""
+    assert machine.sh("find / -maxdepth 2 -path '/opt/*'") == ""
     machine.refreshes_cleanly()

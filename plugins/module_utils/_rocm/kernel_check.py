@@ -9,6 +9,7 @@ from typing import Any
 
 from .. import _fatbin, _paths
 from .._errors import FleetError
+from .._files import make_folder
 from .commands import attempt, tail
 
 _NO_DEVICE, _NO_MEMORY = 77, 78  # as vector_square.hip exits
@@ -18,8 +19,8 @@ _SECONDS = 300
 def check(program: str, options: Mapping[str, Any]) -> tuple[str, str]:
     """`ran` or `compiled`, and a sentence that says the same."""
     targets = ", ".join(options["targets"])
-    # Hardened hosts mount /tmp and /var without the right to execute.
-    with tempfile.TemporaryDirectory(prefix=".gfxfleet-", dir=_paths.PROGRAMS.parent) as folder:
+    # Hardened hosts mount /tmp and /var without the right to execute. dpkg removes /opt with the last package in it.
+    with tempfile.TemporaryDirectory(prefix=".gfxfleet-", dir=make_folder(_paths.PROGRAMS.parent)) as folder:
         source, binary = Path(folder, "vector_square.hip"), Path(folder, "vector_square")
         source.write_text(program)
         status, output = attempt(compile_command(options, source, binary), timeout=_SECONDS)

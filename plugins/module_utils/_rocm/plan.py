@@ -33,8 +33,6 @@ class Plan:
     reboot: list[str] = field(default_factory=list)
     #: Those reasons that leave no trace on the host, and so are noted there.
     reboot_mark: list[str] = field(default_factory=list)
-    #: False when staging leaves some of the work for later.
-    complete: bool = True
 
     set_aside: list[str] = field(default_factory=list)
     repositories: list[Repository] = field(default_factory=list)
@@ -53,7 +51,9 @@ class Plan:
 
 
 def decide(situation: Situation, goal: str) -> Plan:
-    """`goal` is the role's entry point: main, plan, stage or require."""
+    """`goal` is the role's entry point: main, plan, stage, require or verify."""
+    if goal == "verify":
+        return _as_it_is(situation)
     if not situation.settings.present:
         if goal == "require":
             raise FleetError("Another role needs ROCm on this host, and rocm_state is absent. Set it to present.")
@@ -68,7 +68,7 @@ def decide(situation: Situation, goal: str) -> Plan:
         raise FleetError(
             f"Run the rocm role first: it has a change to make in place, or a reboot. {' '.join(plan.reasons)}"
         )
-    return _staged(plan) if goal == "stage" else plan
+    return _staged(plan) if goal == "stage" and plan.in_place else plan
 
 
 def _installation(situation: Situation) -> Plan:
@@ -145,22 +145,25 @@ def _removal(situation: Situation) -> Plan:
 
 
 def _staged(plan: Plan) -> Plan:
-    """Only what leaves running services, and the next boot, as they are."""
-    waiting = plan.in_place or plan.packages.undo
-
-    def early(path: str) -> bool:
-        return path in _APT_FILES and not plan.packages.undo if waiting else path != survey.GTT
-
-    staged = replace(
+    """Of a change in place, only what fetching its packages takes."""
+    fetching = not plan.packages.undo
+    return replace(
         plan,
-        write={path: text for path, text in plan.write.items() if early(path)},
-        delete=list(filter(early, plan.delete)),
+        write={},
+        delete=[path for path in plan.delete if fetching and path in _APT_FILES],
         initramfs=[],
         remember={},
         reboot_mark=[],
-        packages=replace(plan.packages, download_only=waiting),
+        packages=replace(plan.packages, download_only=True),
     )
-    return replace(staged, complete=staged == plan)
+
+
+def _as_it_is(situation: Situation) -> Plan:
+    """No steps: the ROCm that the role made the active one."""
+    if not (situation.known_platform and situation.host["record"]["prefix"] and situation.rocm["version"]):
+        return Plan()
+    offer = offers.present(situation)[0]
+    return Plan(offer.source, offer.version, offer.prefix, ["hip_dev"] if situation.rocm["compiler"] else [])
 
 
 def _ordered(*lists: list[str]) -> list[str]:

@@ -15,7 +15,8 @@ from .situation import Situation
 
 class Review(TypedDict):
     reboot_now: list[str]  # the reasons, when the role is to reboot
-    kernel_check: dict[str, Any] | None  # the module's options, when the last check no longer holds
+    toolchain: dict[str, Any] | None  # the kernel check's options, where there can be one
+    check_due: bool  # its last outcome no longer holds
     remember: dict[str, Any]  # what the record lacks
     profile: str | None
     unproven: bool  # any of those three is due
@@ -27,8 +28,8 @@ def review(situation: Situation, plan: Mapping[str, Any], acting: bool, local: b
     """`acting` is false where the plan's steps are not taken, as in check mode."""
     applied = (acting or not plan["changes"]) and not plan["packages"]["download_only"]
     record = situation.host["record"]
-    pending = _reboot_reasons(situation) or ([] if applied and plan["complete"] else plan["reboot"])
-    reboot_now, warnings = _reboot(situation, pending, applied and plan["complete"], local) if pending else ([], [])
+    pending = _reboot_reasons(situation) or ([] if applied else plan["reboot"])
+    reboot_now, warnings = _reboot(situation, pending, applied, local) if pending else ([], [])
     installation = _installation(situation, plan) if applied else None
     check = _kernel_check(situation, plan, installation) if installation else None
     last = record["kernel_check"] if check and (record["kernel_check"] or {}).get("key") == check["key"] else None
@@ -45,7 +46,8 @@ def review(situation: Situation, plan: Mapping[str, Any], acting: bool, local: b
     request = plan["packages"]
     return {
         "reboot_now": reboot_now,
-        "kernel_check": None if last else check,
+        "toolchain": check,
+        "check_due": bool(check and not last),
         "remember": remember,
         "profile": profile,
         "unproven": bool(remember or profile or (check and not last)),

@@ -17,6 +17,12 @@
   ansible.builtin.debug:
     msg: "{{ __rollout_verified | gfxfleet.rocm._verdict(ansible_facts) }}"
 
+- name: Run the test kernel
+  ansible.builtin.include_role:
+    name: gfxfleet.rocm.rocm
+    tasks_from: verify
+  when: ansible_facts.rocm.compiler is not none and __rollout_verified.problems | length == 0
+
 - name: Fail on what did not pass
   ansible.builtin.fail:
     msg: "{{ __rollout_problems | join('\n') }}"

@@ -47,7 +47,7 @@ argument_specs:
         description: Hold ROCm's packages, so that updates of the system leave them as they are.
         type: bool
         default: true
-      rocm_kernel_check:
+      rocm_kernel_check: &kernel_check
         description: Compile and run the small kernel whenever ROCm, the GPUs or the driver have changed.
         type: bool
         default: true
@@ -99,12 +99,20 @@ argument_specs:
             rocm_reboot: true
   plan:
     short_description: Set rocm_result to what would be done, and change nothing
+    description: Refuses what C(main) would refuse, and says whether a change would happen in place or need a reboot.
     options: *options
   stage:
     short_description: Install a release that can stand beside the present one; only download any other change
+    description: Does all that C(main) does but reboot. Of a change in place it only downloads the packages.
     options: *options
+  verify:
+    short_description: Compile the small kernel again, and run it if the runtime sees a GPU
+    description: Changes nothing. It does nothing on a host without the compiler.
+    options:
+      rocm_kernel_check: *kernel_check
   require:
     short_description: Add components to the active ROCm
+    description: For roles that build or run on ROCm. On a host with no ROCm it installs one, as C(main) would.
     options:
       rocm_required_components:
         description: The components that the calling role needs, named as in C(rocm_components).

@@ -2,9 +2,9 @@
 - name: Compile a small kernel, and run it if the runtime sees a GPU
   gfxfleet.rocm._rocm_kernel_check:
     program: "{{ lookup('ansible.builtin.file', 'vector_square.hip') }}"
-    toolchain: "{{ __rocm_review.kernel_check }}"
+    toolchain: "{{ __rocm_review.toolchain }}"
   register: __rocm_checked
-  when: __rocm_review.kernel_check is not none
+  when: __rocm_review.check_due
 
 - name: Record the active ROCm
   gfxfleet.rocm._rocm_record:

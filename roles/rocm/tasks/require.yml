@@ -7,14 +7,6 @@
     - name: Decide
       ansible.builtin.import_tasks: decide.yml
 
-    - name: Add the missing components and prove them
-      ansible.builtin.include_tasks: "{{ __rocm_step }}"
-      loop: [change.yml, prove.yml]
-      loop_control:
-        loop_var: __rocm_step
+    - name: Add the missing components
+      ansible.builtin.include_tasks: add.yml
       when: __rocm_plan.changes and not __gfxfleet_planning | default(false)
-
-    - name: Bring the result up to date
-      ansible.builtin.set_fact:
-        rocm_result: "{{ rocm_result | default(__rocm_review.result) | combine({'kernel_check': __rocm_review.result.kernel_check}) }}"
-      when: __rocm_plan.changes

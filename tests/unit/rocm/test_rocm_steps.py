@@ -109,7 +109,7 @@ def test_an_address_that_the_host_has_is_not_added_again(host):
 
 def test_staging_an_in_place_change_only_fetches(host):
     plan = host().classic("7.2.4").plan("stage", rocm_version="10.1")
-    assert (plan["packages"]["download_only"], plan["write"], plan["complete"]) == (True, {}, False)
+    assert (plan["packages"]["download_only"], plan["write"]) == (True, {})
 
 
 @pytest.mark.parametrize(
@@ -170,12 +170,12 @@ def test_a_reboot_is_made_once_and_never_over_a_local_connection(host):
 
 def test_the_kernel_check_is_repeated_only_when_its_inputs_change(host):
     ready = host().classic("7.2.4")
-    check = ready.review()["kernel_check"]
+    check = ready.review()["toolchain"]
     assert (check["targets"], check["run"]) == (["gfx1100"], True)
     ready.record["kernel_check"] = {"key": check["key"], "outcome": "ran", "detail": ""}
-    assert (ready.review()["kernel_check"], ready.review()["result"]["kernel_check"]) == (None, "ran")
+    assert (ready.review()["check_due"], ready.review()["result"]["kernel_check"]) == (False, "ran")
     ready.kernel["release"] = "6.8.0-91-generic"
-    assert ready.review()["kernel_check"]
+    assert ready.review()["check_due"]
 
 
 def test_packages_that_left_no_runtime_are_an_error(host):
