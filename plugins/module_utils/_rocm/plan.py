@@ -12,6 +12,7 @@ from .components import COMPONENTS
 from .names import layout_of, listing, numbers, of_layout, within
 from .offers import Offer
 from .record import blank
+from .releases import OLDEST_USEFUL
 from .situation import Situation
 from .sources import Repository
 from .transaction import Request
@@ -58,7 +59,8 @@ def decide(situation: Situation, goal: str) -> Plan:
         if goal == "require":
             raise FleetError("Another role needs ROCm on this host, and rocm_state is absent. Set it to present.")
         plan = _removal(situation)
-    elif goal == "require" and situation.rocm["version"]:
+    # Other software pulls in Ubuntu 24.04's HIP 5.7, which is nothing to add to.
+    elif goal == "require" and numbers(situation.rocm["version"] or "") >= numbers(OLDEST_USEFUL):
         return _addition(situation)
     else:
         plan = _installation(situation)

@@ -57,6 +57,13 @@ def test_require_adds_to_the_active_rocm_whatever_the_variables_say(host):
     assert plan["packages"]["install"] == ["rocwmma-dev6.4.4"]
 
 
+def test_require_does_not_add_to_a_rocm_that_is_too_old(host):
+    desktop = host()
+    desktop.machine.rocm("debian", "5.7.31921", blas=[], compiler=False)
+    desktop.packages["libamdhip64-5"] = "5.7.1-3"
+    assert desktop.plan("require", rocm_required_components=["hip_dev"])["version"] == "7.2.4"
+
+
 def test_require_takes_an_unknown_systems_rocm_as_it_is(host):
     assert not host("arch-").classic("7.2.4").plan("require", rocm_required_components=["hip_dev"])["changes"]
 
