@@ -38,9 +38,10 @@ def choose(situation: Situation) -> tuple[Offer, list[str]]:
     objections = {offer.title: _objection(situation, offer) for offer in candidates}
     if not (suitable := [offer for offer in candidates if not objections[offer.title]]):
         raise _refusal(situation, objections)
-    best = min(suitable, key=lambda offer: _grade(situation, offer))
+    best = min(suitable, key=lambda offer: (_grade(situation, offer), bool(driver.doubt(situation, offer))))
     for offer in candidates[: candidates.index(best)]:
-        why = objections[offer.title] or f"it is not known to have kernels for {', '.join(situation.targets)}"
+        why = objections[offer.title] or driver.doubt(situation, offer)
+        why = why or f"it is not known to have kernels for {', '.join(situation.targets)}"
         passed_over.append(f"{offer.title} is passed over: {why}.")
     why = "is what rocm_version asks for" if situation.settings.version else "is the first choice that suits this host"
     return best, [f"{best.title} {why}.", *passed_over, *_doubts(situation, best)]

@@ -71,6 +71,13 @@ def objection(situation: Situation, offer: Offer) -> str | None:
     return None
 
 
+def doubt(situation: Situation, offer: Offer) -> str | None:
+    """A reason to prefer another release where there is one. A distribution may have backported the fix."""
+    if offer.source == "distro" and _uses_strix_halo(situation) and numbers(offer.version) < (7, 2):
+        return "gfx1151 has been reported to crash with releases before 7.2"
+    return None
+
+
 def cautions(situation: Situation) -> list[str]:
     if _uses_strix_halo(situation) and not _strix_halo_fixed(situation):
         return [f"gfx1151 can crash on kernel {situation.host['kernel']['release']}. Install {_STRIX_HALO_KERNEL}."]

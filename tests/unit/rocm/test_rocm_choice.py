@@ -28,6 +28,7 @@ NEW = {"release": "7.0.0-28-generic"}
         ("ubuntu-24.04", ["gfx1031"], {"dkms_loaded": "6.16.13"}, "amd", "10.0"),
         ("ubuntu-24.04", ["gfx1100"], {"wsl": True}, "amd", "10.1"),
         ("ubuntu-26.04", ["gfx1201"], NEW, "distro", "7.1"),
+        ("ubuntu-26.04", ["gfx1151"], NEW, "amd", "10.1"),
         ("ubuntu-26.04", ["gfx1103"], NEW, "amd", "10.1"),
         ("debian-12", ["gfx90a"], {}, "amd", "7.2.4"),
         ("debian-13", ["gfx1100"], {}, "amd", "7.2.4"),
