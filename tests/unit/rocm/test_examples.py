@@ -1,0 +1,94 @@
+"""Each example inventory, as Ansible resolves it, against a generated machine of the kind that it describes."""
+
+import base64
+import json
+import os
+import re
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import pytest
+import yaml
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+from ansible_collections.gfxfleet.rocm.plugins.module_utils._gpu.detect import detect
+from ansible_collections.gfxfleet.rocm.plugins.module_utils._gpu.plan import plan
+from ansible_collections.gfxfleet.rocm.plugins.module_utils._service import instances
+from ansible_collections.gfxfleet.rocm.plugins.plugin_utils._variables import misspelt, prefixes, public_names, specs
+
+PROJECT = Path(__file__).parents[3]
+EXAMPLES = PROJECT / "examples"
+ROLE_OF_GROUP = {"llama_hosts": "llama_server", "whisper_hosts": "whisper_server"}
+DUMP = ("-m", "debug", "-a", "msg={{ hostvars[inventory_hostname] | to_json | b64encode }}")
+
+# example, host, system, cards; then the source and series of ROCm and the build's target that it must get
+HOSTS = [
+    ("fedora-desktop", "desktop", "fedora-44", ["gfx1100", "gfx1036"], "distro", "7.1", "gfx1100"),
+    ("bazzite-whisper", "livingroom", None, ["gfx1101"], None, None, "gfx1101"),
+    ("strix-halo", "halo", "ubuntu-26.04", ["gfx1151"], "amd", "10.", "gfx1151"),
+    ("ubuntu-fleet", "gpu1", "ubuntu-24.04", ["gfx1201"], "amd", "7.2.4", "gfx1201"),
+    ("ubuntu-fleet", "gpu3", "ubuntu-22.04", ["gfx1100"], "amd", "7.2.4", "gfx1100"),
+    ("ubuntu-fleet", "gpu4", "ubuntu-24.04", ["gfx1100", "gfx1100"], "amd", "7.2.4", "gfx1100"),
+    ("air-gapped", "vault1.example.org", "ubuntu-24.04", ["gfx90a"], "amd", "7.2.4", "gfx90a"),
+    ("air-gapped", "vault2.example.org", "ubuntu-24.04", ["gfx1100"], "amd", "7.2.4", "gfx1100"),
+]
+
+
+@cache
+def inventory(example):
+    """Each host's variables, with their templates filled in. No host is contacted."""
+    done = subprocess.run(
+        [Path(sys.executable).with_name("ansible"), "-i", EXAMPLES / example / "hosts.yml", "all", *DUMP],
+        env={
+            **os.environ,
+            "CHAT_API_KEY": "chat-key",
+            "STT_API_KEY": "stt-key",
+            "ANSIBLE_CALLBACK_RESULT_FORMAT": "json",
+        },
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        check=True,
+        text=True,
+    )
+    found = re.findall(r'(\S+) \| SUCCESS => \{\s*"msg": "(.*)"', done.stdout)
+    return {host: json.loads(base64.b64decode(encoded)) for host, encoded in found}
+
+
+def test_every_example_is_tried():
+    assert {path.parent.name for path in EXAMPLES.glob("*/hosts.yml")} == {row[0] for row in HOSTS}
+
+
+@pytest.mark.parametrize(("example", "name"), [row[:2] for row in HOSTS])
+def test_the_variables_and_instances_are_valid(example, name):
+    variables = inventory(example)[name]
+    assert misspelt(variables, public_names(), prefixes()) == {}
+    for role in specs().values():
+        for options in (entry["options"] for key, entry in role.items() if key in ("main", "shared", "playbooks")):
+            given = {key: variables[key] for key in options if key in variables}
+            assert ArgumentSpecValidator(options).validate(given).error_messages == []
+
+    (role,) = (ROLE_OF_GROUP[group] for group in variables["group_names"])
+    settings = {**yaml.safe_load((PROJECT / "roles" / role / "defaults/main.yml").read_text()), **variables}
+    defaults = {key.removeprefix(f"{role}_"): value for key, value in settings.items() if key.startswith(role)}
+    (instance,) = instances.parse(role, defaults.pop("instances"), defaults, {"endpoint": "https://hub.example.org"})
+    assert set(instance["api_keys"]) <= {"chat-key", "stt-key"}
+
+
+@pytest.mark.parametrize(("example", "name", "system", "cards", "source", "series", "target"), HOSTS)
+def test_the_plan_is_the_one_that_the_example_describes(host, example, name, system, cards, source, series, target):
+    variables = inventory(example)[name]
+    machine = host(system or "fedora-44", cards, release="7.0.0-15-generic", exports_cwsr=True)
+    gpus = plan(detect(machine.machine.root), gpus=variables.get("gfxfleet_gpus"))
+    assert (len(gpus["gpus"]), gpus["build_targets"]) == (1, [target])
+    if system:  # A host that serves only from containers gets no ROCm.
+        rocm = machine.plan(**{key: value for key, value in variables.items() if key.startswith("rocm_")})
+        assert rocm["source"] == source
+        assert rocm["version"].startswith(series)
+        if "rocm_mirrors" in variables:
+            assert {repository["uri"].split("/")[2] for repository in rocm["repositories"]} == {"mirror.example.org"}
+
+
+def test_haproxy_knows_the_fleets_hosts_by_their_inventory_names():
+    servers = re.findall(r"^\s*server (\S+) ", (EXAMPLES / "haproxy.cfg").read_text(), re.MULTILINE)
+    assert servers == inventory("ubuntu-fleet")["balancer"]["groups"]["llama_hosts"]
