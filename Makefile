@@ -6,7 +6,7 @@ BUILD ?= package
 INVENTORY ?= inventory/hosts.yml
 NAME ?= default
 
-.PHONY: help demo clean provision doctor test lint unit scenario compat reference
+.PHONY: help demo clean provision doctor test lint unit scenario bench compat reference
 
 help: ## list the targets
 	@sed -n 's/^\([a-z]*\):.*## \(.*\)/make \1\t\2/p' Makefile | expand -t 18
@@ -44,6 +44,10 @@ unit: ## the tests that need no containers
 scenario: ## one Molecule scenario, by NAME
 	@tools/prepare lab
 	molecule test --scenario-name $(NAME) </dev/null
+
+bench: ## measure against a hand-written playbook; ARGS=--compiles measures the long compiles
+	@tools/prepare lab
+	python -m benchmarks $(ARGS)
 
 compat: ## the tests on the oldest and newest ansible-core, with hosts on Python 3.9 and 3.14
 	@tools/prepare dev && tools/prepare lab
