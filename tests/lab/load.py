@@ -34,12 +34,12 @@ def streamed(api):
 
 @contextmanager
 def running(url, key):
-    """One plain and one streaming client, each sending its next request as the last one ends."""
+    """One plain and one streaming client, each sending one request after another."""
     tally, stop = Tally(), threading.Event()
 
     def send(kind):
         api = client(url, key)
-        while len(tally.whole) + len(tally.failed) < MAX_REQUESTS and not stop.wait(0.05):
+        while len(tally.whole) + len(tally.failed) < MAX_REQUESTS and not stop.wait(0.2):
             try:
                 tokens = kind(api)
             except Exception as error:  # The client lets its HTTP library's errors through in a stream.
