@@ -1,0 +1,109 @@
+"""The real faster-whisper under systemd, and speaches, which is a STAND-IN unless LAB_UPSTREAM is set."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import openai
+import pytest
+from ansible_collections.gfxfleet.rocm.plugins.module_utils._service.engines.whisper_words import error_rate
+
+from tests.lab import speech
+
+UNIT = "whisper-server-stt"
+
+
+def client(lab, port=8000, key="new key"):
+    return openai.OpenAI(base_url=f"{lab.url('studio', port)}/v1", api_key=key, max_retries=0)
+
+
+def pid(lab, unit=UNIT):
+    return lab.host("studio").check_output("systemctl show --value --property=MainPID %s", unit)
+
+
+@pytest.fixture(scope="module")
+def stt(lab):
+    return client(lab)
+
+
+@pytest.mark.parametrize("extension", speech.FORMATS)
+@pytest.mark.parametrize("response_format", ["json", "text", "srt", "vtt", "verbose_json"])
+def test_the_words_come_back(stt, extension, response_format):
+    heard = speech.spoken(stt, speech.recording(extension), response_format)
+    assert error_rate(speech.SAID, heard) <= 0.1, heard
+
+
+def test_french_keeps_its_accents(stt):
+    heard = stt.audio.transcriptions.create(model="stt", file=speech.FRENCH, language="fr").text
+    assert "très" in heard
+    assert "à bientôt" in heard
+
+
+def test_bad_uploads_are_refused_quickly_and_the_service_lives_on(lab, stt):
+    before = pid(lab)
+    for content, status in ((b"", 400), (b"OggS" + bytes(range(256)) * 99, 400), (bytes(20 << 20), 413)):
+        started = time.monotonic()
+        with pytest.raises(openai.APIStatusError) as caught:
+            stt.audio.transcriptions.create(model="stt", file=("a.ogg", content))
+        assert caught.value.status_code == status
+        assert time.monotonic() - started < 3
+    assert "morning train" in speech.spoken(stt, speech.ENGLISH, "json")
+    assert pid(lab) == before
+
+
+def test_a_restart_finishes_the_request_in_flight(lab, stt):
+    host, long = lab.host("studio"), speech.recording("ogg", times=4)
+    before = pid(lab)
+    with ThreadPoolExecutor() as pool:
+        answer = pool.submit(speech.spoken, stt, long, "json")
+        while "requests_running 1" not in host.check_output(
+            "curl -sH 'Authorization: Bearer old-key' 127.0.0.1:8000/metrics"
+        ):
+            assert not answer.done()
+        host.check_output("systemctl restart %s", UNIT)
+        assert "morning train" in answer.result()
+    assert pid(lab) not in (before, "0")
+
+
+@pytest.mark.parametrize(("name", "key"), [("whisper-1", "old-key"), ("speaches", "new key")])
+def test_speaches_transcribes_with_either_key(lab, name, key):
+    heard = client(lab, 8001, key).audio.transcriptions.create(model=name, file=speech.ENGLISH).text
+    assert error_rate(speech.SAID, heard) <= 0.1, heard
+
+
+@pytest.mark.parametrize(("port", "status"), [(8000, 401), (8001, 403)])
+def test_a_wrong_key_is_refused(lab, port, status):
+    with pytest.raises(openai.APIStatusError) as caught:
+        speech.spoken(client(lab, port, "new"), speech.ENGLISH, "json")
+    assert caught.value.status_code == status
+
+
+@pytest.mark.parametrize("unit", [UNIT, "whisper-server-speaches"])
+def test_the_service_is_unprivileged_and_has_the_safe_allocator(lab, unit):
+    host, process = lab.host("studio"), pid(lab, unit)
+    uid = int(host.check_output("ps -o uid= -p %s", process))
+    assert uid != 0
+    assert "old-key" not in host.check_output("ps -ww -o args= -p %s", process)
+    environment = host.check_output(f"setpriv --reuid={uid} --regid={uid} --clear-groups cat /proc/{process}/environ")
+    assert "CT2_CUDA_ALLOCATOR=cub_caching" in environment
+
+
+def test_speaches_keeps_its_own_lock_but_not_its_cuda_wheel(lab):
+    host, folder = lab.host("studio"), "/opt/gfxfleet/current/speaches"
+    script = "from importlib.metadata import version as v; print(v('faster-whisper'), v('ctranslate2'))"
+    ours = (
+        host.check_output("ls /opt/gfxfleet/current/ctranslate2_speaches_wheel/*.whl").rpartition("/")[2].split("-")[1]
+    )
+    assert host.check_output(f"{folder}/bin/python -c %s", script).split() == ["1.1.1", ours]
+    assert ours != "4.5.0"
+    assert all(name.startswith("python") for name in host.file(f"{folder}/bin").listdir())
+
+
+def test_a_deployment_that_hears_the_wrong_words_gives_way_to_the_last_one(lab, stt):
+    proof = {"clip": str(speech.FRENCH), "text": "Il pleut sur la ville depuis ce matin.", "language": "fr"}
+    instance = {"name": "stt", "model": {"path": "/srv/lab/models/whisper-tiny"}, "proof": proof}
+    lab.play("site", whisper_server_instances=[instance]).failed_with("of the words wrong", "Bonjour")
+    assert "morning train" in speech.spoken(stt, speech.ENGLISH, "json")
+
+
+def test_the_wheel_from_pypi_is_refused_for_the_gpu(lab):
+    lab.play("plan", ctranslate2_method="pypi", whisper_server_device="gpu").failed_with("no code for AMD GPUs")
