@@ -32,7 +32,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        name: [platforms, fleet, speech, containers, doctor, install]
+        name: [llama, platforms, fleet, speech, containers, doctor, install]
     steps:
       - uses: actions/checkout@v6
         with:
