@@ -33,8 +33,12 @@ def provision(lab: Lab) -> Variables:
     commit, sha256 = host.check_output(f"{git} rev-parse HEAD"), host.file("/srv/www/m.gguf").sha256sum
     url = "http://127.0.0.1:9999/m.gguf"
     variables = {
-        "repo": "/srv/upstream", "commit": commit, "model_url": url, "model_sha256": sha256,
-        "llama_cpp_repo": "/srv/upstream", "llama_cpp_ref": commit,
+        "repo": "/srv/upstream",
+        "commit": commit,
+        "model_url": url,
+        "model_sha256": sha256,
+        "llama_cpp_repo": "/srv/upstream",
+        "llama_cpp_ref": commit,
         "llama_server_instances": [{"name": "chat", "model": {"url": url, "sha256": sha256}}],
     }
     for playbook in ("site", PLAYS / "baseline.yml"):

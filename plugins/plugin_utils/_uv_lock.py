@@ -62,9 +62,14 @@ def requirements(lock: Json, python: str, by_name: bool) -> list[str]:
 def _needed(lock: Json, python: str) -> Iterator[Json]:
     """What the project at the root depends on, without its extras and groups."""
     host = {
-        "os_name": "posix", "sys_platform": "linux", "platform_system": "Linux", "platform_machine": "x86_64",
-        "implementation_name": "cpython", "platform_python_implementation": "CPython",
-        "python_version": python, "python_full_version": f"{python}.99",
+        "os_name": "posix",
+        "sys_platform": "linux",
+        "platform_system": "Linux",
+        "platform_machine": "x86_64",
+        "implementation_name": "cpython",
+        "platform_python_implementation": "CPython",
+        "python_version": python,
+        "python_full_version": f"{python}.99",
     }
     roots = [package for package in lock["package"] if "." in package["source"].values()]
     pending = [edge for root in roots for edge in root.get("dependencies", [])]
