@@ -366,7 +366,7 @@ def test_no_repetition_makes_the_search_quadratic(root, unit):
     assert seconds(1 << 17) < 24 * seconds(1 << 14)
 
 
-@settings(derandomize=True, max_examples=60, deadline=None)
+@settings(max_examples=60)
 @given(st.text(st.characters(), max_size=200))
 def test_any_text_around_a_message_leaves_it_found(root, noise):
     assert "out-of-memory" in ids(root, f"{noise}\n\nHIP out of memory\n{noise}")

@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 
 from tests.fixtures.machines import PRODUCTS, Card, Machine, rocminfo
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
-on_disk = settings(seeded, max_examples=50)
+thorough = settings(max_examples=300)
+on_disk = settings(max_examples=50)
 
 known = st.sampled_from(sorted(knowledge.INTEGRATED))
 # Few enough that GPUs, kernels and overrides often meet.
@@ -56,21 +56,21 @@ def as_the_runtime_sees(host, environment):
     return seen
 
 
-@seeded
+@thorough
 @given(st.integers(1, 99), st.integers(0, 15), st.integers(0, 15))
 def test_any_version_survives_the_kernels_encoding(major, minor, stepping):
     number = major * 10000 + minor * 100 + stepping
     assert targets.version_of(targets.decode(number)) == (major, minor, stepping) or number in knowledge.MISREPORTED
 
 
-@seeded
+@thorough
 @given(st.dictionaries(st.text("abcz_", min_size=1), st.integers(0, (1 << 64) - 1)))
 def test_properties_are_read_back_among_broken_lines(properties):
     lines = [f"{key} {value}\n{key}\n{key} -1\n" for key, value in properties.items()]
     assert kfd.parse_properties("".join(lines)) == properties
 
 
-@seeded
+@thorough
 @given(st.lists(known, min_size=1), st.data())
 def test_the_spelling_of_targets_does_not_matter(wanted, data):
     spellings = st.sampled_from([str, str.upper, lambda name: name[3:], "{}:xnack-".format, " {} ".format])
@@ -79,7 +79,7 @@ def test_the_spelling_of_targets_does_not_matter(wanted, data):
     assert set(targets.parse_targets(typed)) == set(wanted)
 
 
-@seeded
+@thorough
 @given(hosts(), st.sampled_from(["gpus", "gfx_targets", "hsa_override"]), typed_values)
 def test_any_value_gives_a_plan_or_an_error_that_names_a_variable(host, option, value):
     try:
@@ -88,7 +88,7 @@ def test_any_value_gives_a_plan_or_an_error_that_names_a_variable(host, option, 
         assert "gfxfleet_" in str(error)
 
 
-@settings(seeded, max_examples=1000)
+@settings(max_examples=1000)
 @given(
     hosts(),
     st.lists(related, min_size=3, unique=True),
@@ -111,7 +111,7 @@ def test_every_planned_gpu_is_visible_and_has_code_and_kernels(host, blas, versi
                 assert runs_as == knowledge.SUBSTITUTES[gpu["gfx"]].target
 
 
-@seeded
+@thorough
 @given(hosts())
 def test_a_rocm_with_every_target_is_never_refused_or_overridden(host):
     planned = plan(host, {"version": "10.2.0", "blas_targets": list(knowledge.INTEGRATED)})
@@ -141,7 +141,7 @@ def test_damaged_files_never_stop_detection(data):
     assert all(gpu["usable"] == (gpu["problem"] is None) for gpu in facts["gpus"])
 
 
-@seeded
+@thorough
 @given(st.lists(cards, max_size=4), st.sampled_from(["\n", "\r\n", "\r"]), st.integers(0, 3000))
 def test_rocminfo_is_read_whole_and_never_misread_when_cut_short(described, newline, length):
     output = rocminfo(*described).replace("\n", newline)
