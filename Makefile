@@ -6,7 +6,7 @@ BUILD ?= package
 INVENTORY ?= inventory/hosts.yml
 NAME ?= default
 
-.PHONY: help demo clean provision doctor test lint unit scenario bench compat reference
+.PHONY: help demo clean provision doctor test _default_scenario lint unit scenario bench compat reference
 
 help: ## list the targets
 	@sed -n 's/^\([a-z]*\):.*## \(.*\)/make \1\t\2/p' Makefile | expand -t 18
@@ -26,8 +26,14 @@ doctor: ## examine this machine, without root
 	@tools/prepare run
 	@ansible-playbook gfxfleet.rocm.doctor -i localhost, -c local $(ARGS)
 
-test: lint unit ## the linters, the unit and integration tests, and the default scenario
-	@if tools/prepare lab && python -m tests.lab.probe; then $(MAKE) --no-print-directory scenario NAME=default; \
+test: ## the linters, the unit and integration tests, and the default scenario
+	@tools/prepare dev
+	@tools/prepare lab || true
+	@echo "Two checks run at a time, and each prints when it ends."
+	@$(MAKE) --no-print-directory --jobs=2 --output-sync=recurse lint unit _default_scenario
+
+_default_scenario:
+	@if python -m tests.lab.probe; then molecule test </dev/null; \
 	else echo "SKIPPED the Molecule scenario 'default': containers cannot run here."; [ "$${CI:-}" != true ]; fi
 
 lint: ## ruff, mypy and ansible-lint

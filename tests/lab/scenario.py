@@ -39,6 +39,11 @@ class Run:
         """The output on one line, since Ansible folds long messages."""
         return " ".join(self.output.split())
 
+    @property
+    def calls(self):
+        """The SSH commands of a run with -vvv, less the one with which Ansible looks for a host's Python."""
+        return sum("SSH: EXEC" in line and "echo FOUND" not in line for line in self.output.splitlines())
+
     def count(self, what):
         """A column of the recap, such as `changed`, summed over the hosts."""
         return sum(map(int, re.findall(rf"\b{what}=(\d+)", self.output.rpartition("PLAY RECAP")[2])))
