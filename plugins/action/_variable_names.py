@@ -7,7 +7,10 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
+from ..plugin_utils import _preload
 from ..plugin_utils._variables import misspelt, prefixes, public_names
+
+_preload.filters()  # Here, since every role begins with this action.
 
 
 class ActionModule(ActionBase):  # type: ignore[misc]
