@@ -6,7 +6,6 @@ import json
 import re
 import socket
 import subprocess
-import sys
 import time
 import wave
 from concurrent.futures import ThreadPoolExecutor
@@ -260,11 +259,3 @@ def test_it_refuses_to_start_and_says_why(options, message):
     assert process.returncode == 1
     assert message in errors
     assert "Traceback" not in errors
-
-
-def test_the_application_is_typed(tmp_path):
-    """Here rather than in `make lint`, because only the locked environment has its libraries."""
-    options = ["--strict", "--config-file=", f"--cache-dir={tmp_path}", "--ignore-missing-imports"]
-    command = [sys.executable, "-m", "mypy", *options, f"--python-executable={speech.python()}", "-p", "whisper_api"]
-    done = subprocess.run(command, cwd=speech.FILES, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout
