@@ -16,7 +16,7 @@ def test_the_hip_library_holds_gfx1100_code_and_no_other(lab, tmp_path):
 
 def test_that_binary_answers_the_openai_client_under_systemd(lab):
     host = lab.host("workstation")
-    running = host.check_output(f"realpath /proc/{serving.main_pid(host)}/exe")
+    running = serving.process(host, "cmdline")[0]
     assert running == host.check_output(f"realpath {BIN}/llama-server")
     assert "Paris" in serving.answer(lab.url("workstation", 8080), "lab-key")
 
