@@ -108,6 +108,7 @@ class Lab:
             "ansible_user": "operator",
             "ansible_ssh_private_key_file": str(self.state / "key"),
             "ansible_ssh_common_args": SSH_OPTIONS,
+            "ansible_host_key_checking": False,  # Mitogen reads this, and overrides the option above.
             "gfxfleet_cache_dir": str(self.state / "controller-cache"),
         }
         hosts = {host: {**shared, "ansible_port": self.container(host).port(22)} for host in self.variables}
