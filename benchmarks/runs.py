@@ -86,18 +86,20 @@ def scale(lab: Lab, variables: Variables, rounds: int) -> None:
 
 
 def tokens(lab: Lab, variables: Variables, rounds: int) -> None:
+    """One answer's speed varies by a tenth either way on shared cores, so this takes many."""
     host = lab.host("bench")
     words = serving.process(host, "cmdline")
-    words[words.index("--model") + 1], words[words.index("--port") + 1] = "/srv/models/model.gguf", "8091"
+    model = host.check_output(f"realpath /var/lib/gfxfleet/services/{serving.CHAT}/deployments/*/model/*")
+    words[words.index("--model") + 1], words[words.index("--port") + 1] = model, "8091"
     host.check_output(f"setsid {shlex.join(['/usr/bin/llama-server', *words[1:]])} >/dev/null 2>&1 &")
     serving.eventually(lambda: host.run("curl -sf 127.0.0.1:8091/health").succeeded)
 
     def speed(port: int) -> float:
-        body = json.dumps({"prompt": "Once upon a time", "n_predict": 128, "ignore_eos": True, "temperature": 0})
+        body = json.dumps({"prompt": "Once upon a time", "n_predict": 64, "ignore_eos": True, "temperature": 0})
         reply = json.loads(host.check_output(f"curl -s 127.0.0.1:{port}/completion -d %s", body))
         return float(reply["timings"]["predicted_per_second"])
 
-    service, by_hand = medians(rounds * 3, lambda: speed(8080), lambda: speed(8091))
+    service, by_hand = medians(rounds * 20, lambda: speed(8080), lambda: speed(8091))
     report(
         "The service against the same binary by hand", service, by_hand, "tokens/s", service / by_hand, "at least 0.97"
     )
