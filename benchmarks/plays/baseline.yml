@@ -34,7 +34,7 @@
         chdir: /opt/llama.cpp
         creates: build-{{ commit }}/build.ninja
       environment:
-        HIPCXX: /usr/lib/llvm-21/bin/clang++
+        HIPCXX: /usr/lib/llvm-21/bin/clang++ # where the lab's Debian has it
 
     - name: Compile
       ansible.builtin.command:
