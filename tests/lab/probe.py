@@ -8,6 +8,6 @@ from .podman import LIMITS, podman
 
 try:
     podman("info")
-    podman("run", "--rm", *LIMITS, *SYSTEMD, images.ensure("sid"), "mount", "-t", "tmpfs", "none", "/mnt")
+    podman("run", "--rm", *LIMITS, *SYSTEMD, "--entrypoint=mount", images.ensure("base"), "-t", "tmpfs", "none", "/mnt")
 except (RuntimeError, OSError) as error:
     sys.exit(f"The lab needs rootful Podman, with the right to mount: {error}")
