@@ -27,7 +27,9 @@ START = "systemctl restart ollama"
 def unit(*lines):
     """A stand-in for someone's own server. It opens the GPU as it starts."""
     script = f"#!/bin/sh\n{OPEN_NODES}\n"
-    text = "\n".join(("[Service]", "Type=oneshot", "RemainAfterExit=yes", "ExecStart=/srv/ollama serve", *lines))
+    # The tests start it more often than systemd allows by default.
+    head = ("[Unit]", "StartLimitIntervalSec=0")
+    text = "\n".join((*head, "[Service]", "Type=oneshot", "RemainAfterExit=yes", "ExecStart=/srv/ollama serve", *lines))
     return (
         f"echo '{script}' >/srv/ollama; chmod +x /srv/ollama; rm -rf /etc/systemd/system/ollama.service.d;"
         f"echo '{text}' >/etc/systemd/system/ollama.service; systemctl daemon-reload"
