@@ -24,7 +24,7 @@ from .hosts import Container, Spec
 from .podman import podman
 
 TOOLS = Path(sys.executable).parent
-SSH_OPTIONS = "-o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -o IdentitiesOnly=yes"
+SSH_OPTIONS = "-o UserKnownHostsFile=/dev/null -o IdentitiesOnly=yes"
 
 
 @dataclass
@@ -108,7 +108,7 @@ class Lab:
             "ansible_user": "operator",
             "ansible_ssh_private_key_file": str(self.state / "key"),
             "ansible_ssh_common_args": SSH_OPTIONS,
-            "ansible_host_key_checking": False,  # Mitogen reads this, and overrides the option above.
+            "ansible_host_key_checking": False,  # Not an SSH option, which Mitogen would override.
             "gfxfleet_cache_dir": str(self.state / "controller-cache"),
         }
         hosts = {host: {**shared, "ansible_port": self.container(host).port(22)} for host in self.variables}

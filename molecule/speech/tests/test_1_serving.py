@@ -7,17 +7,17 @@ import openai
 import pytest
 from ansible_collections.gfxfleet.rocm.plugins.module_utils._service.engines.whisper_words import error_rate
 
-from tests.lab import speech
+from tests.lab import serving, speech
 
 UNIT = "whisper-server-stt"
 
 
 def client(lab, port=8000, key="new key"):
-    return openai.OpenAI(base_url=f"{lab.url('studio', port)}/v1", api_key=key, max_retries=0)
+    return serving.client(lab.url("studio", port), key)
 
 
 def pid(lab, unit=UNIT):
-    return lab.host("studio").check_output("systemctl show --value --property=MainPID %s", unit)
+    return serving.main_pid(lab.host("studio"), unit)
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +61,7 @@ def test_a_restart_finishes_the_request_in_flight(lab, stt):
             assert not answer.done()
         host.check_output("systemctl restart %s", UNIT)
         assert "morning train" in answer.result()
-    assert pid(lab) not in (before, "0")
+    assert pid(lab) not in (before, 0)
 
 
 @pytest.mark.parametrize(("name", "key"), [("whisper-1", "old-key"), ("speaches", "new key")])
@@ -80,9 +80,9 @@ def test_a_wrong_key_is_refused(lab, port, status):
 @pytest.mark.parametrize("unit", [UNIT, "whisper-server-speaches"])
 def test_the_service_is_unprivileged_and_has_the_safe_allocator(lab, unit):
     host, process = lab.host("studio"), pid(lab, unit)
-    uid = int(host.check_output("ps -o uid= -p %s", process))
+    uid = int(host.check_output(f"ps -o uid= -p {process}"))
     assert uid != 0
-    assert "old-key" not in host.check_output("ps -ww -o args= -p %s", process)
+    assert "old-key" not in host.check_output(f"ps -ww -o args= -p {process}")
     environment = host.check_output(f"setpriv --reuid={uid} --regid={uid} --clear-groups cat /proc/{process}/environ")
     assert "CT2_CUDA_ALLOCATOR=cub_caching" in environment
 

@@ -6,11 +6,10 @@ The source is a STAND-IN (tests/standins/ctranslate2) unless LAB_UPSTREAM is set
 import os
 import zipfile
 
-import openai
 import pytest
 from ansible_collections.gfxfleet.rocm.plugins.module_utils import _fatbin
 
-from tests.lab import speech
+from tests.lab import serving, speech
 
 CURRENT = "/opt/gfxfleet/current"
 STT = {"name": "stt", "model": {"path": "/srv/lab/models/whisper-tiny"}}
@@ -36,7 +35,7 @@ def wheel(lab, on_the_gpu):
 
 def test_without_a_device_the_service_fails_in_hips_words_and_the_old_one_serves(lab, on_the_gpu):
     on_the_gpu.failed_with("does not run on the GPU", "no ROCm-capable device is detected")
-    client = openai.OpenAI(base_url=f"{lab.url('studio', 8000)}/v1", api_key="old-key", max_retries=0)
+    client = serving.client(lab.url("studio", 8000), "old-key")
     assert "morning train" in speech.spoken(client, speech.ENGLISH, "json")
 
 
