@@ -62,7 +62,7 @@ def test_a_second_run_a_check_and_the_plan_touch_nothing(lab, host):
     again = lab.play("site", "-vvv").succeeded()
     assert again.count("changed") == 0
     assert KEY not in again.output
-    assert 0 < again.calls <= 12
+    assert 0 < again.output.count("SSH: EXEC") <= 12
     check = lab.play("site", "--check", "--diff", llama_server_context_size=1024).succeeded()
     assert "llama-server-chat: would restart (context_size)" in check.text
     assert "gfx1100" in lab.play("plan", llama_server_port=8081).succeeded().text
